@@ -1,0 +1,1 @@
+"""Counts, scorers and the verdict. No I/O, and no knowledge of mail formats."""

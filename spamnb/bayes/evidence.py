@@ -1,0 +1,41 @@
+"""What a scorer returns: log-likelihoods, and the terms that they are the sum of."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+Vector = tuple[float, ...]
+"""One natural logarithm for each class."""
+
+
+class Term(NamedTuple):
+    field: str
+    term: str
+    present: bool
+    log_likelihood: Vector
+
+
+class Evidence(NamedTuple):
+    """The terms are listed only on demand, since most callers want just the verdict."""
+
+    log_likelihood: Vector
+    known: bool
+    """Whether the mail holds any term that tells the classes apart."""
+    present_terms: Callable[[], Iterable[Term]]
+    absent_sum: Vector
+    absent_terms: Callable[[], Iterable[Term]] = tuple
+
+
+def log(probability: float) -> float:
+    return math.log(probability) if probability > 0 else -math.inf
+
+
+def total(vectors: Iterable[Sequence[float]], classes: int) -> Vector:
+    return tuple(map(math.fsum, zip((0.0,) * classes, *vectors)))
+
+
+def normalise(scores: Sequence[float]) -> Vector:
+    """Probabilities from logarithms, of which at least one is finite."""
+    best = max(scores)
+    odds = [math.exp(score - best) for score in scores]
+    return tuple(value / sum(odds) for value in odds)

@@ -1,0 +1,136 @@
+"""From a mail's features to a decision: prior + evidence, the argmax, and the verdict."""
+
+import math
+from collections.abc import Iterable
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from spamnb.bayes import caution, gaussian
+from spamnb.bayes.counts import SPAM, UNSURE, Counts, Features
+from spamnb.bayes.decision import Decision
+from spamnb.bayes.evidence import Evidence, normalise, total
+from spamnb.bayes.textbook import Textbook
+from spamnb.bayes.weighted import Weighted
+from spamnb.errors import SpamnbError
+
+_TEXTBOOK_THRESHOLD = 0.99
+
+
+class Options(NamedTuple):
+    """How to score. None means the scorer's default."""
+
+    scoring: Literal["weighted", "textbook"] | None = None
+    alpha: float | None = None
+    """The textbook scorer's smoothing. Giving it selects that scorer."""
+    prior: Literal["counts", "uniform"] | None = None
+    measurements: Literal["none", "diagonal", "full"] | None = None
+    threshold: float | None = None
+    """The probability that the verdict spam needs."""
+
+    @property
+    def is_textbook(self) -> bool:
+        return self.scoring == "textbook" or self.alpha is not None
+
+    def check(self) -> None:
+        if self.scoring == "weighted" and self.alpha is not None:
+            raise SpamnbError("alpha belongs to textbook scoring; drop it or the weighted scoring")
+        if self.alpha is not None and not 0 <= self.alpha <= 1e100:
+            raise SpamnbError("alpha must be a number, 0 or more")
+        if self.threshold is not None and not 0.5 <= self.threshold <= 1:
+            raise SpamnbError("the threshold must be a probability from 0.5 to 1")
+
+
+class Judge:
+    def __init__(
+        self,
+        counts: Counts,
+        calibration: caution.Calibration,
+        options: Options,
+        vocabulary: Iterable[str] = (),
+        left_out: str | None = None,
+    ) -> None:
+        options.check()
+        self._counts, self._calibration = counts, calibration
+        mails = [*counts.mails.values()]
+        self._scorer: Textbook | Weighted
+        if options.is_textbook:
+            self._scoring, prior, measurements, scale = "textbook", "counts", "none", None
+            alpha = 1.0 if options.alpha is None else options.alpha
+            self._scorer = Textbook(counts, alpha, vocabulary)
+            self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
+        else:
+            # People train on what they happened to keep, so the counts make a poor prior.
+            self._scoring, prior, scale = (
+                "weighted",
+                "uniform",
+                calibration.scale * caution.stretch(counts),
+            )
+            measurements = "diagonal" if min(mails) >= gaussian.FEWEST_MAILS else "none"
+            self._scorer = Weighted(counts, scale, left_out)
+            self.threshold = options.threshold or caution.spam_threshold(counts, calibration)
+        shares = mails if (options.prior or prior) == "counts" else [1] * len(mails)
+        self._prior = tuple(math.log(share / sum(shares)) for share in shares)
+        measurements = options.measurements or measurements
+        self._gaussian = None
+        if measurements != "none":
+            self._gaussian = gaussian.Gaussian(counts, measurements == "full", scale)
+
+    def decide(self, features: Features, unreadable: str = "") -> Decision:
+        """`unreadable` says why a mail has no features."""
+        classes = self._counts.classes
+        evidence = self._weigh(features)
+        scores = total([self._prior, evidence.log_likelihood], len(classes))
+        best = [
+            i for i, score in enumerate(scores) if math.isclose(score, max(scores), abs_tol=1e-9)
+        ]
+        winner = max(best, key=lambda i: (self._prior[i], classes[i] != SPAM))
+        possible = max(scores) > -math.inf
+        probabilities = normalise(scores if possible else self._prior)
+
+        if unreadable:
+            doubt = unreadable
+        elif len(classes) < 2:
+            doubt = f"the model has seen only {classes[0]}; train it on another class too"
+        elif not possible:
+            doubt = "every class is impossible with alpha 0, so the label follows the prior"
+        elif len(best) > 1 and evidence.known:
+            doubt = "the best classes are tied, so the label follows the prior"
+        elif not evidence.known:
+            tie = "; the classes are tied, so the label follows the prior" * (len(best) > 1)
+            doubt = f"the mail holds no evidence{tie}"
+        else:
+            doubt = self._doubt(classes[winner], probabilities[winner], features)
+        return Decision(
+            label=classes[winner],
+            verdict=UNSURE if doubt else classes[winner],
+            reason=doubt,
+            probabilities=dict(zip(classes, probabilities)),
+            scores=dict(zip(classes, scores)),
+            scoring=self._scoring,
+            threshold=self.threshold,
+            prior=self._prior,
+            evidence=evidence,
+        )
+
+    def _weigh(self, features: Features) -> Evidence:
+        words = self._scorer.weigh(features)
+        if not (self._gaussian and features.measurements):
+            return words
+        terms = self._gaussian.terms(features)
+        vectors = [words.log_likelihood, *(term.log_likelihood for term in terms)]
+        return words._replace(
+            log_likelihood=total(vectors, len(self._prior)),
+            present_terms=lambda: chain(words.present_terms(), terms),
+        )
+
+    def _doubt(self, label: str, probability: float, features: Features) -> str:
+        if (
+            label == SPAM
+            and caution.is_borrowed(self._counts, self._calibration)
+            and not caution.is_familiar(self._counts, features)
+        ):
+            return "the mail is unlike the public corpus's ham; train on ham of your own"
+        needed = self.threshold if label == SPAM else caution.SURE
+        if probability < needed:
+            return f"the verdict {label} needs a probability of {needed:.4f}"
+        return ""

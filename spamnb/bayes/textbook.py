@@ -1,0 +1,62 @@
+"""Bernoulli naive Bayes, exactly as the textbooks have it.
+
+P(x_m=1|y) = (n(m,y) + α) / (n(y) + 2α)
+score(y)   = log P(y) + Σ over all m in V of log P(x_m|y)
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+from operator import mul
+
+from spamnb.bayes.counts import WORD, Counts, Features
+from spamnb.bayes.evidence import Evidence, Term, Vector, log, total
+from spamnb.bayes.table import Row
+
+
+def probability(mails_like_this: int, mails_of_class: int, alpha: float) -> float:
+    """P(x_m|y): the share of the class's mails that have the same x_m, smoothed."""
+    return (mails_like_this + alpha) / (mails_of_class + 2 * alpha)
+
+
+class Textbook:
+    def __init__(self, counts: Counts, alpha: float, vocabulary: Iterable[str] = ()) -> None:
+        self._alpha, self._mails = alpha, [*counts.mails.values()]
+        self._table = counts.table(WORD)
+        self._log_likelihood = cache(self._compute_log_likelihood)
+        # A given vocabulary may list words that no mail held. They count too.
+        unseen = set(vocabulary) - self._table.rows(set(vocabulary)).keys()
+        self._unseen = dict.fromkeys(unseen, (0,) * len(self._mails))
+        # Words with equal counts contribute alike, so scoring need not walk V.
+        self._words_by_row = self._table.histogram() + Counter(self._unseen.values())
+
+    def _compute_log_likelihood(self, row: Row, present: bool) -> Vector:
+        return tuple(
+            log(probability(holding if present else mails - holding, mails, self._alpha))
+            for holding, mails in zip(row, self._mails)
+        )
+
+    def weigh(self, features: Features) -> Evidence:
+        words = features.terms.get(WORD, ())
+        held = self._table.rows(words) | {w: self._unseen[w] for w in words if w in self._unseen}
+        present = [Term(WORD, w, True, self._log_likelihood(row, True)) for w, row in held.items()]
+        absent_sum = self._absent_sum(held)
+        return Evidence(
+            total([absent_sum, *(term.log_likelihood for term in present)], len(self._mails)),
+            known=bool(held),
+            present_terms=lambda: present,
+            absent_sum=absent_sum,
+            absent_terms=lambda: self._absent_terms(held),
+        )
+
+    def _absent_sum(self, held: dict[str, Row]) -> Vector:
+        absent = self._words_by_row - Counter(held.values())
+        each = (self._log_likelihood(row, False) for row in absent)
+        sums = tuple(sum(map(mul, absent.values(), column)) for column in zip(*each))
+        return sums or (0.0,) * len(self._mails)
+
+    def _absent_terms(self, held: dict[str, Row]) -> Iterator[Term]:
+        for word, row in chain(self._table.items(), self._unseen.items()):
+            if word not in held:
+                yield Term(WORD, word, False, self._log_likelihood(row, False))
