@@ -1,0 +1,1 @@
+"""From a mail to its terms and measurements."""
