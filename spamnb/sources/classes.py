@@ -1,0 +1,104 @@
+"""Which class each folder of a CORPUS holds, and the mails that belong to a class."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from spamnb.bayes.counts import HAM, SPAM, UNSURE
+from spamnb.errors import SpamnbError
+from spamnb.sources import flags
+from spamnb.sources.files import STDIN, Found
+from spamnb.sources.folders import check_source, is_maildir, list_folder, read_source
+
+_LEFT_OUT = ""
+_MEANINGS = (
+    dict.fromkeys(["ham", "easy_ham", "easy_ham_2", "hard_ham", "non-spam", "inbox"], HAM)
+    | dict.fromkeys(["spam", "spam_2", "junk", "junk e-mail", "junk email"], SPAM)
+    | dict.fromkeys(["trash", "drafts", "sent", "unsent messages", "templates", UNSURE], _LEFT_OUT)
+    | dict.fromkeys(["sent messages", "sent items", "deleted messages", "deleted items"], _LEFT_OUT)
+)
+_MAILBOX_SUFFIX = re.compile(r"(?:\.mbox|\.mbx)?(?:\.gz|\.bz2|\.xz)?$")
+_MAILDIR_JUNK = re.compile(r"\.?(?:inbox\.)?(?:junk|spam)", re.I)
+
+
+class Labelled(NamedTuple):
+    label: str
+    source: str
+
+
+def class_name(name: str) -> str:
+    """The class that a name given by the user stands for."""
+    name = name.strip().lower()
+    if name == UNSURE or not 0 < len(name) <= 60 or not name.isprintable() or ";" in name:
+        raise SpamnbError(f"{name!r} cannot name a class; use a short name other than {UNSURE!r}")
+    return _MEANINGS.get(name) or name
+
+
+def labelled_sources(corpus: str | None, others: Sequence[tuple[str, str]] = ()) -> list[Labelled]:
+    sources = _corpus_sources(corpus) if corpus is not None else []
+    sources += [Labelled(class_name(name), source) for name, source in others]
+    if not sources:
+        raise SpamnbError("no mail was named; give a corpus, or sources of ham and spam")
+    if sum(source == STDIN for _, source in sources) > 1:
+        raise SpamnbError("stdin can be read only once; name a file for the other source")
+    for _, source in sources:
+        check_source(source)
+    return sources
+
+
+def read_classes(sources: Sequence[Labelled]) -> Iterator[tuple[str, Found]]:
+    """Each mail with its class, less those that their own names and labels put in another."""
+    for labelled in sources:
+        yield from ((labelled.label, found) for found in _read_class(labelled))
+
+
+def _read_class(labelled: Labelled) -> Iterator[Found]:
+    is_spam = labelled.label == SPAM
+
+    def wanted(name: str) -> bool:
+        meaning = _MEANINGS.get(_bare(name))
+        return meaning is None or (meaning != _LEFT_OUT and (meaning == SPAM) == is_spam)
+
+    for found in read_source(labelled.source, wanted=wanted):
+        in_takeout = found.in_mbox and not (found.alone and found.path == STDIN)
+        if not in_takeout or flags.gmail_agrees(flags.gmail_labels(found.mail.notes), is_spam):
+            yield found
+
+
+def _corpus_sources(corpus: str) -> list[Labelled]:
+    if corpus != STDIN:
+        check_source(corpus)
+    sources = []
+    if os.path.isdir(corpus) and is_maildir(corpus):
+        sources.append(Labelled(HAM, corpus))
+        for name in sorted(filter(_MAILDIR_JUNK.fullmatch, os.listdir(corpus))):
+            if os.path.isdir(path := os.path.join(corpus, name)):
+                sources.append(Labelled(SPAM, path))
+    elif os.path.isdir(corpus):
+        for name in list_folder(corpus):
+            path, bare = os.path.join(corpus, name), _bare(name)
+            if _MEANINGS.get(bare) != _LEFT_OUT and _holds_a_class(path, bare):
+                sources.append(Labelled(class_name(bare), path))
+    if not sources:
+        raise SpamnbError(
+            f"{corpus} has no classes in it; give a Maildir, or a folder with a folder or mbox "
+            "for each class (corpus/ham/ and corpus/spam/), or use --ham and --spam"
+        )
+    return sources
+
+
+def _holds_a_class(path: str, name: str) -> bool:
+    if os.path.isdir(path):
+        return not name.endswith(".sbd")  # Thunderbird's subfolders, of any class
+    if not os.path.isfile(path):
+        return False
+    # A single saved mail may begin like an mbox, but it has a number or a suffix for a name.
+    first = next(read_source(path), None)
+    if first is None or not first.in_mbox:
+        return name in _MEANINGS
+    return not first.alone or not ("." in name or name.isdigit())
+
+
+def _bare(name: str) -> str:
+    return _MAILBOX_SUFFIX.sub("", name.lower(), 1)
