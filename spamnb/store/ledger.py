@@ -1,0 +1,75 @@
+"""The record of each mail learned. The counts are its column sums."""
+
+import json
+import zlib
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from spamnb.bayes.counts import Example, Features
+
+
+class Entry(NamedTuple):
+    label: str
+    version: str
+    """Of the feature code and stemmer that read the mail."""
+    time: int
+    borrowed: bool
+    """Whether it is the public corpus's mail, not the user's."""
+    path: str
+    """Kept only for text without headers, which nothing else tells from its twins."""
+    packed: bytes
+
+    def example(self) -> Example:
+        return self.label, unpack_features(self.packed)
+
+
+class Correction(NamedTuple):
+    """The user's word on one mail, which outranks the folder that it lies in."""
+
+    label: str | None
+    """None for a mail that is to stay forgotten."""
+    folder: str | None
+    """The class of the folder that the mail was last seen in, if it has been seen."""
+
+
+class Ledger(NamedTuple):
+    entries: dict[str, Entry]
+    """By key: the mail's identity, and for text without headers "+" and a mark of its file."""
+    corrections: dict[str, Correction]
+
+    def to_builtins(self) -> dict[str, bytes]:
+        # A few large objects, as joblib is slow to write many small ones.
+        entries = self.entries
+        index = {
+            "entries": [[key, *entry[:-1], len(entry.packed)] for key, entry in entries.items()],
+            "corrections": self.corrections,
+        }
+        features = b"".join([entry.packed for entry in entries.values()])
+        return {"index": json.dumps(index).encode(), "features": features}
+
+    @classmethod
+    def from_builtins(cls, stored: dict[str, Any]) -> "Ledger":
+        index, features = json.loads(stored["index"]), stored["features"]
+        spans = pairwise(accumulate((row[-1] for row in index["entries"]), initial=0))
+        return cls(
+            {
+                row[0]: Entry._make((*row[1:-1], features[start:end]))
+                for row, (start, end) in zip(index["entries"], spans)
+            },
+            {key: Correction(*row) for key, row in index["corrections"].items()},
+        )
+
+
+def identity_of(key: str) -> str:
+    return key.partition("+")[0]
+
+
+def pack_features(features: Features) -> bytes:
+    lines = ["\t".join([field, *terms]) for field, terms in features.terms.items() if terms]
+    return zlib.compress("\n".join([json.dumps(features.measurements), *lines]).encode(), 1)
+
+
+def unpack_features(packed: bytes) -> Features:
+    measurements, *lines = zlib.decompress(packed).decode().split("\n")
+    fields = (line.split("\t") for line in lines)
+    return Features({terms.pop(0): terms for terms in fields}, json.loads(measurements))
