@@ -1,0 +1,55 @@
+"""A model opened for classifying."""
+
+import os
+
+from spamnb.bayes.counts import Features
+from spamnb.bayes.decision import Decision, Explanation
+from spamnb.bayes.judge import Options
+from spamnb.config import model_path, read_config
+from spamnb.errors import SpamnbError, Unreadable
+from spamnb.mail.mime import Mail
+from spamnb.sources.files import Found, one_mail
+from spamnb.store.file import ModelFile
+
+_DEFAULTS = Options()
+
+
+class Classifier:
+    """Classifies mail with the model as it was when this was made.
+
+    `model` is the file's path; without it, the one that the command line would use.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, options: Options = _DEFAULTS
+    ) -> None:
+        self.file = ModelFile(model_path(model))
+        stored = self.file.model()
+        if not stored.counts.mails:
+            raise SpamnbError(f"the model {self.file.path} is empty; run `spamnb train CORPUS`")
+        if options.threshold is None:
+            options = options._replace(threshold=read_config().threshold)
+        self.classes = stored.counts.classes
+        self.extractor = stored.settings.extractor()
+        self._judge = stored.judge(options)
+
+    def classify(self, mail: bytes) -> Decision:
+        """Decide on one mail, given as its bytes. One that is past a limit is "unsure"."""
+        return self.examine(one_mail(mail))[0]
+
+    def explain(self, mail: bytes, top: int | None = 15) -> Explanation:
+        """The `top` terms that weigh most in `classify(mail)`, or all for None."""
+        return self.classify(mail).explain(top)
+
+    def examine(self, found: Found) -> tuple[Decision, Mail | None]:
+        """The decision, and the mail as it was read, where it could be."""
+        try:
+            if found.problem:
+                raise Unreadable(found.problem)
+            mail = Mail(found.mail)
+        except Unreadable as problem:
+            return self.unscored(str(problem)), None
+        return self._judge.decide(self.extractor.features(mail)), mail
+
+    def unscored(self, reason: str) -> Decision:
+        return self._judge.decide(Features({}, {}), reason)

@@ -1,0 +1,1 @@
+"""Change a model: scan the sources, decide what each mail means, update, save."""
