@@ -1,0 +1,1 @@
+"""The public corpus, and the vocabulary of any corpus."""

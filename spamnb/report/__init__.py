@@ -1,0 +1,1 @@
+"""Decisions and measurements as text, JSON, HTML and headers."""

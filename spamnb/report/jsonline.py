@@ -1,0 +1,39 @@
+"""A decision as one line of JSON."""
+
+import json
+import math
+from typing import Any
+
+from spamnb.bayes.decision import Decision
+
+
+def decision_json(source: str, decision: Decision, top: int | None) -> str:
+    explanation = decision.explain(top)
+    return to_json(
+        {
+            "source": source,
+            "label": decision.label,
+            "verdict": decision.verdict,
+            "reason": decision.reason,
+            "scoring": decision.scoring,
+            "threshold": decision.threshold,
+            "probabilities": decision.probabilities,
+            "scores": _finite(decision.scores),
+            "prior": explanation.prior,
+            "contributions": [
+                c._asdict() | {"log_likelihood": _finite(c.log_likelihood)}
+                for c in explanation.contributions
+            ],
+            "rest": _finite(explanation.rest),
+        }
+    )
+
+
+def to_json(value: Any) -> str:
+    """Letters stay as they are, unless a code that could steer a terminal is among them."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return text if text.isprintable() else json.dumps(value)
+
+
+def _finite(logarithms: dict[str, float]) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in logarithms.items()}
