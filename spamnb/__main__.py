@@ -1,0 +1,3 @@
+from spamnb.cli.main import main
+
+main()

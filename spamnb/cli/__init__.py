@@ -1,0 +1,1 @@
+"""The click commands. Each module imports only what its command needs."""

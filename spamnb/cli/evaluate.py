@@ -1,0 +1,109 @@
+"""`spamnb evaluate`."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from spamnb.bayes.judge import Options
+from spamnb.cli import common
+from spamnb.cli.common import PATH, examples, warn
+from spamnb.config import read_config
+from spamnb.errors import SpamnbError
+from spamnb.evaluation.samples import collect_samples, read_index
+from spamnb.features.language import DEFAULT_LANGUAGE
+from spamnb.report.evaluation import evaluation_text
+from spamnb.report.jsonline import to_json
+from spamnb.sources.classes import labelled_sources, read_classes
+
+
+@click.command(
+    "evaluate",
+    epilog=examples(
+        "spamnb evaluate ~/Maildir --plot curves.png",
+        "spamnb evaluate corpus/ --scoring weighted --alpha 0.1 --alpha 1",
+    ),
+)
+@common.source_options
+@click.option("--index", type=PATH, metavar="FILE", help="Lines of `ham|spam path`, oldest first.")
+@click.option(
+    "--method",
+    type=click.Choice(["time", "kfold", "online"]),
+    help="time (the default) tests on the newest third; online classifies, then learns.",
+)
+@click.option("--folds", type=click.IntRange(min=2), metavar="K", help="Implies kfold (5).")
+@click.option(
+    "--scoring",
+    type=click.Choice(["weighted", "textbook"]),
+    multiple=True,
+    help="Default: weighted. Repeats, to compare.",
+)
+@click.option(
+    "--alpha",
+    type=click.FloatRange(min=0),
+    multiple=True,
+    metavar="A",
+    help="A textbook scorer with this smoothing. Repeats.",
+)
+@common.prior_option
+@common.measurements_option
+@common.threshold_option
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw the curves; needs the plot extra.")
+@common.format_option
+@common.language_option
+@common.jobs_option
+@common.unused_model_option
+def evaluate_command(
+    corpus: str | None,
+    ham: tuple[str, ...],
+    spam: tuple[str, ...],
+    others: tuple[str, ...],
+    index: str | None,
+    method: str | None,
+    folds: int | None,
+    scoring: tuple[str, ...],
+    alpha: tuple[float, ...],
+    plot: str | None,
+    format_: str,
+    language: str | None,
+    jobs: int | None,
+    **shared: Any,
+) -> None:
+    """Measure the filter on labelled mail.
+
+    It also lists the mails that are probably misfiled. Your own model is left alone.
+    """
+    from spamnb.evaluation.study import Study
+
+    sources = common.class_sources(ham, spam, others)
+    if (index is None) != (corpus is not None or bool(sources)):
+        raise click.UsageError("give a CORPUS, or --ham and --spam, or else --index")
+    if folds and method not in (None, "kfold"):
+        raise click.UsageError("--folds goes with --method kfold")
+    shared["threshold"] = shared["threshold"] or read_config().threshold
+    scorers = _scorers(scoring, alpha, Options(**shared))
+    if plot:
+        if find_spec("matplotlib") is None:
+            raise SpamnbError('--plot needs matplotlib; install spamnb with it, as ".[plot]"')
+        from spamnb.report import plots
+
+        plots.check_plot_name(plot)
+
+    mails = read_index(index) if index else read_classes(labelled_sources(corpus, sources))
+    samples = collect_samples(mails, language or DEFAULT_LANGUAGE, bool(index), jobs, warn)
+    study = Study(samples, scorers, method or ("kfold" if folds else "time"), folds or 5)
+    report = study.report()
+    print(to_json(report) if format_ == "json" else evaluation_text(report))
+    if plot:
+        plots.plot_evaluation(plot, study.scores(), study.learning_curves(), study.subject)
+
+
+def _scorers(
+    scoring: tuple[str, ...], alphas: tuple[float, ...], shared: Options
+) -> dict[str, Options]:
+    scorers = {}
+    if "weighted" in scoring or not (scoring or alphas):
+        scorers["weighted"] = shared
+    for alpha in alphas or ((1.0,) if "textbook" in scoring else ()):
+        scorers[f"textbook, alpha {alpha:g}"] = shared._replace(alpha=alpha)
+    return {name: common.checked(options) for name, options in scorers.items()}

@@ -1,0 +1,105 @@
+"""`spamnb filter`. Whatever goes wrong, the mail that came in goes out."""
+
+import os
+import select
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+
+from spamnb.cli.common import examples, model_option, threshold_option
+from spamnb.errors import SpamnbError
+from spamnb.mail import limits
+
+DEADLINE_SECONDS = 5
+"""Dovecot's Sieve gives a filter ten."""
+
+_unwritten: list[bytes] | None = []
+"""What has been read of the mail, for `pass_through`. None once writing has begun."""
+
+
+class _OutOfTime(BaseException):
+    """No Exception, so that nothing on the way mistakes it for its own."""
+
+
+@click.command("filter", epilog=examples("spamnb filter < mail.eml | head -3"))
+@click.option(
+    "--spamassassin-headers",
+    is_flag=True,
+    help="Also write X-Spam-Flag, X-Spam-Status and X-Spam-Level.",
+)
+@threshold_option
+@model_option
+def filter_command(spamassassin_headers: bool, threshold: float | None, model: str | None) -> None:
+    """Copy a mail to stdout with an X-Spamnb header.
+
+    This is the command for procmail, maildrop and Sieve. Exit 0 means that the whole mail
+    was written with its verdict. On a failure it writes the mail unchanged and exits 75.
+    """
+    global _unwritten
+    # Imported here so that even a broken installation passes the mail on.
+    from spamnb.bayes.judge import Options
+    from spamnb.classifier import Classifier
+    from spamnb.mail.stamp import stamp
+    from spamnb.report.headers import verdict_headers
+
+    if os.isatty(0):
+        raise SpamnbError("no mail on stdin; pipe one in")
+    _unwritten, size = [], 0
+    for chunk in _stdin_chunks():
+        _unwritten.append(chunk)
+        if (size := size + len(chunk)) > limits.MAIL_BYTES:
+            break
+    mail = b"".join(_unwritten)
+    _unwritten = [mail]
+
+    classifier = None
+    signal.signal(signal.SIGALRM, _interrupt)
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS)
+            classifier = Classifier(model, Options(threshold=threshold))
+            decision = classifier.classify(mail)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _OutOfTime:
+        if classifier is None:
+            raise SpamnbError("the model took too long to open; check its disk") from None
+        decision = classifier.unscored("scoring ran out of time")
+
+    stamped = stamp(mail, verdict_headers(decision, spamassassin_headers))
+    _unwritten = None
+    _write(stamped)
+    if size > limits.MAIL_BYTES:
+        for chunk in _stdin_chunks():
+            _write(chunk)
+
+
+def pass_through() -> None:
+    """After a failure, write the mail as it came, unless some of it has been written."""
+    if _unwritten is not None and not os.isatty(0):
+        with suppress(OSError):
+            for chunk in _unwritten:
+                _write(chunk)
+            for chunk in _stdin_chunks():
+                _write(chunk)
+
+
+def _interrupt(*_: object) -> None:
+    raise _OutOfTime
+
+
+# Python's buffered streams take a non-blocking pipe's "not yet" for the end, and cut the mail.
+def _stdin_chunks() -> Iterator[bytes]:
+    while select.select([0], [], []) and (chunk := os.read(0, 1 << 20)):
+        yield chunk
+
+
+def _write(data: bytes) -> None:
+    if sys.stdout is None:  # descriptor 1 may since have been given to some other file
+        raise OSError(0, "stdout is closed")
+    rest = memoryview(data)
+    while rest and select.select([], [1], []):
+        rest = rest[os.write(1, rest) :]

@@ -1,0 +1,112 @@
+"""The `spamnb` command: finds the subcommand, and turns each failure into one line."""
+
+import gc
+import io
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from spamnb import __version__
+from spamnb.cli.common import warn
+from spamnb.errors import SpamnbError
+
+COMMANDS = {
+    "fetch": "fetch",
+    "preprocess": "preprocess",
+    "train": "train",
+    "forget": "train",
+    "classify": "classify",
+    "filter": "filter",
+    "inspect": "inspect",
+    "evaluate": "evaluate",
+    "dump": "backup",
+    "load": "backup",
+    "serve": "serve",
+}
+"""Each command, and the module that holds it."""
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"spamnb.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Caught here, as click would end the process over these in its own way.
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except BrokenPipeError:
+            raise SpamnbError("the output pipe was closed before the end") from None
+        except KeyboardInterrupt:
+            raise click.Abort from None
+
+
+@click.group(
+    "spamnb",
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="\b\nExample:\n  spamnb fetch && spamnb train corpus/ && spamnb classify < mail.eml",
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def cli() -> None:
+    """A naive Bayes spam filter that explains its verdicts."""
+
+
+def main() -> NoReturn:
+    # Nothing here multiplies large matrices, and idle BLAS threads cost time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # collections would walk a training run's million live terms
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # cron sets no LANG
+    arguments = sys.argv[1:]
+    try:
+        sys.exit(cli.main(arguments, "spamnb", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except Exception as error:
+        status, message = _describe(error)
+    warn(message)
+    if next((word for word in arguments if word in COMMANDS), None) == "filter":
+        from spamnb.cli.filter import pass_through
+
+        pass_through()
+        status = os.EX_TEMPFAIL
+    with suppress(OSError, AttributeError):
+        sys.stdout.flush()
+    # Python's own last flush would complain again of a closed pipe or a full disk.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)
+
+
+def _describe(error: Exception) -> tuple[int, str]:
+    if isinstance(error, click.UsageError):
+        command = error.ctx.command_path if error.ctx else "spamnb"
+        return 2, f"{' '.join(error.format_message().split()).rstrip('.')}; see `{command} --help`"
+    if isinstance(error, click.Abort):
+        return 1, "interrupted"
+    if isinstance(error, SpamnbError):
+        return 1, str(error)
+    if isinstance(error, OSError) and error.filename:
+        return 1, f"{error.filename}: {error.strerror}; check the path and its permissions"
+    if isinstance(error, OSError):
+        return 1, f"cannot read or write: {error.strerror or error}"
+    if isinstance(error, MemoryError):
+        return 1, "out of memory"
+    if os.environ.get("SPAMNB_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    return 1, f"a bug: {error!r}; please report it with the output under SPAMNB_DEBUG=1"
