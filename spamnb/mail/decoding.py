@@ -2,10 +2,12 @@
 
 import binascii
 import re
+from itertools import groupby
 
 from w3lib.encoding import html_to_unicode
 
-_BASE64_LINES = re.compile(rb"^(?>[ \t]*+[A-Za-z0-9+/=]*+[ \t]*+(?:\n|\Z))++", re.M)
+_BASE64_ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+_PROSE_MARK = re.compile(rb"[ .:@<>_\x80-\xff-]")
 _BASE64_RUN = re.compile(rb"[A-Za-z0-9+/]++")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]++")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++\n")
@@ -35,14 +37,19 @@ def undo_transfer(data: bytes, encoding: bytes) -> bytes:
 
 
 def _base64_body(data: bytes) -> bytes:
-    """Decode the base64, and keep as text what a mailing list put behind it."""
-    lines = _BASE64_LINES.match(data)
-    end = lines.end() if lines else 0
-    rest = data[end:]
-    # Prose has blanks in it; base64 with a stray character in it has next to none.
-    if not rest.startswith((b"--", b"__")) and rest.strip().count(b" ") * 30 < len(rest):
-        return _base64(data)
-    return _base64(data[:end]) + b"\n" + rest
+    """Decode the base64, and keep as text what a list or a gateway put around it."""
+    pieces: list[bytes] = []
+    for is_encoded, lines in groupby(filter(None, map(bytes.strip, data.split(b"\n"))), _is_base64):
+        run = b"\n".join(lines)
+        pieces.append(_base64(run) if is_encoded and (len(run) > 15 or not pieces) else run)
+    return b"\n".join(pieces)
+
+
+def _is_base64(line: bytes) -> bool:
+    """A stray character does not make a line prose, and a lone word is no base64."""
+    if strays := len(line.translate(None, _BASE64_ALPHABET)):
+        return len(line) > 25 * strays or not _PROSE_MARK.search(line)
+    return not (len(line) % 4 and line.isalpha() and line[1:].islower())
 
 
 def _base64(data: bytes) -> bytes:

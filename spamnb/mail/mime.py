@@ -57,15 +57,24 @@ class Mail:
         if name := options.get(b"filename") or options.get(b"name"):
             self.file_names.append(header_text(name))
 
+        is_encoded = b"base64" in encoding or b"quoted" in encoding
         if media_type.startswith("multipart/"):
-            spans = self._split(data, start, stop, options.get(b"boundary", b""))
+            boundary = options.get(b"boundary", b"")
+            spans = self._split(data, start, stop, boundary)
+            if not spans and is_encoded:  # forbidden, but sent
+                data, encoding = self._take(data, start, stop, encoding).replace(b"\r", b""), b""
+                start, stop = 0, len(data)
+                spans = self._split(data, start, stop, boundary)
             child_type = "message/rfc822" if media_type == "multipart/digest" else "text/plain"
+            texts = len(self._texts)
             for span in spans:
                 self._read_entity(data, *span, depth + 1, child_type)
-            if spans:
+            if len(self._texts) > texts:
                 return
+            if spans:  # with no text in any part, the sender's words may stand before them
+                stop, encoding = max(start, data.rfind(b"\n--", start, spans[0][0])), b""
         elif media_type in _ENCLOSED_MAIL:
-            if b"base64" in encoding or b"quoted" in encoding:
+            if is_encoded:
                 data = self._take(data, start, stop, encoding).replace(b"\r", b"")
                 start, stop = 0, len(data)
             self._read_entity(data, start, stop, depth + 1, "text/plain")
@@ -73,7 +82,10 @@ class Mail:
         elif not media_type.startswith(("text/", "message/")):
             return
         self._charset = self._charset or charset
-        self._add_text(to_text(self._take(data, start, stop, encoding), charset), media_type)
+        text = to_text(self._take(data, start, stop, encoding), charset)
+        if options.get(b"delsp", b"").lower() == b"yes":  # RFC 3676: such a break may split a word
+            text = text.replace(" \r\n", "").replace(" \n", "")
+        self._add_text(text, media_type)
 
     def _read_entity(self, data: bytes, start: int, stop: int, depth: int, default: str) -> None:
         """Read a part that begins with its own header block."""
@@ -114,9 +126,8 @@ class Mail:
             if line_end := _DELIMITER_END.match(data, start, stop):
                 if part_start is not None:
                     yield part_start, max(part_start, at)
-                part_start = line_end.end()
-                if line_end[1]:
-                    return
+                # Parts may follow the closing line, where an inner multipart reused the boundary.
+                part_start = None if line_end[1] else line_end.end()
         if part_start is not None:
             yield part_start, stop
 
