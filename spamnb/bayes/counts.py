@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from spamnb.bayes.table import Table
+from spamnb.parallel import parallel_map
 
 HAM, SPAM, UNSURE = "ham", "spam", "unsure"
 WORD = "word"
 """The field that holds the stems of subject and body: the textbook's V."""
+_TERM_BYTES = 10
 
 
 class Features(NamedTuple):
@@ -42,28 +45,43 @@ class Counts:
     def table(self, field: str) -> Table:
         return self.tables[field] if field in self.tables else Table()
 
-    def update(self, learned: Iterable[Example] = (), unlearned: Iterable[Example] = ()) -> None:
-        self._add(learned, +1)
-        self._add(unlearned, -1)
+    def update(
+        self,
+        learned: Iterable[Example] = (),
+        unlearned: Iterable[Example] = (),
+        jobs: int | None = 1,
+    ) -> None:
+        self._add(learned, +1, jobs)
+        self._add(unlearned, -1, jobs)
         self._set_classes([label for label, mails in self.mails.items() if mails])
 
-    def _add(self, examples: Iterable[Example], sign: int) -> None:
-        terms: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    def _add(self, examples: Iterable[Example], sign: int, jobs: int | None) -> None:
+        held: dict[tuple[str, str], list[Collection[str]]] = defaultdict(list)
         measured: dict[str, list[dict[str, int]]] = defaultdict(list)
         for label, features in examples:
             measured[label].append(features.measurements)
-            for field, held in features.terms.items():
-                terms[field][label].update(held)
-                self.totals[field][label] += sign * len(held)
+            for field, terms in features.terms.items():
+                held[field, label].append(terms)
 
         self._set_classes(sorted({*self.mails, *measured}))
         for label, mails in measured.items():
             self.mails[label] += sign * len(mails)
             self._add_moments(self.moments[label], mails, sign)
-        for field, by_class in terms.items():
-            changes = [by_class[label] for label in self.mails]
-            negated = ({term: -n for term, n in change.items()} for change in changes)
-            self.tables.setdefault(field, Table()).add(changes if sign > 0 else [*negated])
+        sizes = Counter[str]()
+        for (field, label), each_mail in held.items():
+            size = sum(map(len, each_mail))
+            self.totals[field][label] += sign * size
+            sizes[field] += size
+
+        def counted(field: str) -> Table:
+            changes = [Counter(chain.from_iterable(held[field, label])) for label in self.mails]
+            table = self.table(field)
+            table.add(changes if sign > 0 else [{t: -n for t, n in c.items()} for c in changes])
+            return table
+
+        fields = [field for field, _ in sizes.most_common()]
+        tables = parallel_map(counted, fields, lambda field: _TERM_BYTES * sizes[field], jobs)
+        self.tables.update(zip(fields, [*tables]))
 
     @staticmethod
     def _add_moments(moments: Counter[str], mails: Sequence[dict[str, int]], sign: int) -> None:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import iconcat
 from typing import NamedTuple
 
 Vector = tuple[float, ...]
@@ -31,7 +33,9 @@ def log(probability: float) -> float:
 
 
 def total(vectors: Iterable[Sequence[float]], classes: int) -> Vector:
-    return tuple(map(math.fsum, zip((0.0,) * classes, *vectors)))
+    """fsum is exact, so a score does not depend on the order of its terms."""
+    values = reduce(iconcat, vectors, list[float]())
+    return tuple([math.fsum(values[column::classes]) for column in range(classes)])
 
 
 def normalise(scores: Sequence[float]) -> Vector:

@@ -6,7 +6,7 @@ chain rule these add up to the multivariate density, and each can be listed like
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import mul
 
 from spamnb.bayes.counts import Counts, Features
@@ -35,14 +35,17 @@ class Normal:
             return (n * products - moments[a] * moments[b]) / (n * (n - 1) * UNIT**2)
 
         self._means = [moments[name] / (n * UNIT) for name in names]
-        self._lower = _cholesky([[covariance(a, b) for b in names] for a in names])
+        lower = _cholesky([[covariance(a, b) for b in names] for a in names])
+        self._slopes = [row[:-1] if full else [] for row in lower]
+        self._deviations = [row[-1] for row in lower]
+        self._peaks = [-math.log(sigma * math.sqrt(2 * math.pi)) for sigma in self._deviations]
 
-    def log_densities(self, values: Sequence[float]) -> Iterator[float]:
+    def log_densities(self, values: Sequence[float]) -> list[float]:
         surprises: list[float] = []
-        for value, mean, (*slopes, deviation) in zip(values, self._means, self._lower):
-            expected = mean + _dot(slopes, surprises)
-            surprises.append((value - expected) / deviation)
-            yield -(surprises[-1] ** 2) / 2 - math.log(deviation * math.sqrt(2 * math.pi))
+        for value, mean, slopes, sigma in zip(values, self._means, self._slopes, self._deviations):
+            expected = mean + _dot(slopes, surprises) if slopes else mean
+            surprises.append((value - expected) / sigma)
+        return [peak - z * z / 2 for peak, z in zip(self._peaks, surprises)]
 
 
 def _cholesky(matrix: list[list[float]]) -> list[list[float]]:
@@ -81,6 +84,7 @@ class Gaussian:
     def _weighted(self, density: Vector) -> Vector:
         if self._scale is None:
             return density
-        clipped = [max(value - max(density), -STRONGEST) for value in density]
+        lowest = max(density) - STRONGEST
+        clipped = [value if value > lowest else lowest for value in density]
         middle = sum(clipped) / len(clipped)
-        return tuple(self._scale * WEIGHT * (value - middle) for value in clipped)
+        return tuple([self._scale * WEIGHT * (value - middle) for value in clipped])

@@ -5,81 +5,64 @@ The stored form is a hash table that is searched where it lies: a directory of o
 then the buckets, each a few lines of `term<TAB>count count ...`.
 """
 
+import struct
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, compress, pairwise, repeat
-from mmap import mmap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise, repeat
 from operator import add
+from typing import Protocol
 from zlib import crc32
 
 Row = tuple[int, ...]
-"""One count for each class."""
+"""One count for each class. Empty for a term that no mail held."""
 
 _TERMS_PER_BUCKET = 8
-_MOST_REMEMBERED = 30_000
-_EMPTY = bytes(4) + b"\1" + bytes(11)  # no terms, in one bucket
+_EMPTY = struct.pack("<4I", 0, 1, 0, 0)  # no terms, in one bucket
 
 
-class _Rows(dict[bytes, Row]):
-    def __missing__(self, text: bytes) -> Row:
-        row = self[text] = tuple(map(int, text.split()))
-        return row
+class Storage(Protocol):
+    """Bytes, or a file that is sliced like them."""
 
-
-class _Remembered(dict[str, Row]):
-    """Most terms of a mail were in an earlier one too, and a dict finds them far sooner."""
-
-    def __init__(self, data: bytes | mmap, lines: int, offsets: "array[int]") -> None:
-        self._data, self._lines, self._offsets = data, lines, offsets
-        self._buckets, self._rows = len(offsets) - 1, _Rows()
-
-    def __missing__(self, term: str) -> Row:
-        key = f"\n{term}\t".encode()
-        number, lines = crc32(key) % self._buckets, self._lines
-        bucket = self._data[lines + self._offsets[number] : lines + self._offsets[number + 1]]
-        row = self[term] = self._rows[bucket.partition(key)[2].partition(b"\n")[0]]
-        return row
+    def __getitem__(self, span: slice, /) -> bytes: ...
 
 
 class Table:
-    def __init__(self, data: bytes | mmap = _EMPTY, start: int = 0) -> None:
+    def __init__(self, data: Storage = _EMPTY, start: int = 0) -> None:
         """The table that `pack` wrote at `start` of `data`."""
-        self._data = data
-        self._stored_terms, buckets = _read_integers(data, start, 2)
-        self._offsets = _read_integers(data, start + 8, buckets + 1)
+        self._data, self._start = data, start
+        self._stored_terms, self._buckets = _read_integers(data, start, 2)
+        self._offsets = _read_integers(data, start + 8, self._buckets + 1)
         self._lines = start + 8 + 4 * len(self._offsets)
-        self._stored = _Remembered(data, self._lines, self._offsets)
         self._changed: dict[str, Row] = {}
         self._histogram: Counter[Row] | None = None
 
+    def __reduce__(self) -> tuple[type["Table"], tuple[bytes]]:
+        """A table that a worker process has counted comes back packed."""
+        return Table, (self.pack(),)
+
     def __len__(self) -> int:
-        changed = sum(map(any, self._changed.values()))
-        return self._stored_terms + changed - sum(map(bool, self._stored_rows(self._changed)))
+        return sum(1 for _ in self.items()) if self._changed else self._stored_terms
 
-    def look_up(self, terms: Collection[str]) -> Iterator[Row]:
-        """A row for each term. That of a term which no mail held is empty, or all zeros."""
-        stored = self._stored_rows(terms)
-        return map(self._changed.get, terms, stored) if self._changed else stored
+    def row(self, term: str) -> Row:
+        if term in self._changed:
+            return self._changed[term] if any(self._changed[term]) else ()
+        key = f"\n{term}\t".encode()
+        number, lines, offsets = crc32(key) % self._buckets, self._lines, self._offsets
+        rest = self._data[lines + offsets[number] : lines + offsets[number + 1]].partition(key)[2]
+        return _parse_row(rest.partition(b"\n")[0]) if rest else ()
 
-    def rows(self, terms: Collection[str]) -> dict[str, Row]:
+    def rows(self, terms: Iterable[str]) -> dict[str, Row]:
         """The rows of those `terms` that some mail held."""
-        return {term: row for term, row in zip(terms, self.look_up(terms)) if any(row)}
-
-    def _stored_rows(self, terms: Collection[str]) -> Iterator[Row]:
-        if len(self._stored) > _MOST_REMEMBERED:
-            self._stored.clear()
-        return (
-            map(self._stored.__getitem__, terms) if self._stored_terms else repeat((), len(terms))
-        )
+        return {term: row for term in terms if (row := self.row(term))}
 
     def items(self) -> Iterator[tuple[str, Row]]:
-        rows = _Rows()
-        for line in self._stored_lines():
+        for line in self._stored_text().split(b"\n")[1:]:
             encoded, _, row = line.partition(b"\t")
             if (term := encoded.decode()) not in self._changed:
-                yield term, rows[row]
+                yield term, _parse_row(row)
         yield from ((term, row) for term, row in self._changed.items() if any(row))
 
     def histogram(self) -> Counter[Row]:
@@ -90,17 +73,15 @@ class Table:
 
     def add(self, changes: Sequence[Mapping[str, int]]) -> None:
         """Add to the counts. `changes` has one mapping for each class, and may subtract."""
-        terms = [*chain.from_iterable(changes)]
-        before = self.rows(terms) if self._stored_terms or self._changed else {}
-        zeros = repeat(0)
+        before = self.rows(chain(*changes)) if self._stored_terms or self._changed else {}
         for change in changes:
-            columns = (c.values() if c is change else map(c.get, change, zeros) for c in changes)
-            self._changed.update(zip(change, zip(*columns)))
+            steps = (c.values() if c is change else map(c.get, change, repeat(0)) for c in changes)
+            self._changed.update(zip(change, zip(*steps)))
         for term, row in before.items():
             self._changed[term] = tuple(map(add, row, self._changed[term]))
         if self._histogram is not None:
             self._histogram.subtract(before.values())
-            self._histogram.update(self.rows(terms).values())
+            self._histogram.update(self.rows(chain(*changes)).values())
 
     def with_columns(self, columns: Sequence[int | None]) -> "Table":
         """This table for another list of classes: each an old column, or None for a new one."""
@@ -112,45 +93,44 @@ class Table:
         return table
 
     def pack(self) -> bytes:
+        if not self._changed:
+            return self._data[self._start : self._lines + self._offsets[-1]]
         buckets = self._buckets_for(self._stored_terms + len(self._changed))
-        size, changed = len(buckets), self._changed
-        texts = {row: _row_text(row) for row in set(changed.values()) if any(row)}
-        stored = [*self._stored_rows(changed)]
-        for term, row in compress(zip(changed, stored), stored):
+        rows = self._changed.values()
+        texts = {row: " ".join(map(str, row)).encode() for row in set(rows) if any(row)}
+        for term, text in zip(self._changed, map(texts.get, rows)):
             key = f"\n{term}\t".encode()
-            before, _, after = buckets[crc32(key) % size].partition(key)
-            buckets[crc32(key) % size] = before + after[len(_row_text(row)) :]
-        for term, text in zip(changed, map(texts.get, changed.values())):
+            number = crc32(key) % len(buckets)
+            if self._stored_terms:
+                before, _, rest = buckets[number].partition(key)
+                buckets[number] = before + rest.lstrip(b"0123456789 ")
             if text:
-                key = f"\n{term}\t".encode()
-                buckets[crc32(key) % size] += key + text
+                buckets[number] += key + text
         lines = b"".join(buckets)
-        directory = array("I", [lines.count(b"\n"), size, 0, *accumulate(map(len, buckets))])
+        offsets = accumulate(map(len, buckets), initial=0)
+        directory = array("I", [lines.count(b"\n"), len(buckets), *offsets])
         return _little_endian(directory).tobytes() + lines
 
     def _buckets_for(self, terms: int) -> list[bytes]:
         """The stored buckets, spread anew if they are far too few or too many for `terms`."""
-        wanted = terms // _TERMS_PER_BUCKET + 1
-        if wanted / 2 <= len(self._offsets) - 1 <= wanted * 2:
-            lines = self._stored_text()
+        wanted, lines = terms // _TERMS_PER_BUCKET + 1, self._stored_text()
+        if wanted / 2 <= self._buckets <= wanted * 2:
             return [lines[start:end] for start, end in pairwise(self._offsets)]
         buckets = [b""] * wanted
-        for line in self._stored_lines():
+        for line in lines.split(b"\n")[1:]:
             buckets[crc32(b"\n" + line[: line.index(b"\t") + 1]) % wanted] += b"\n" + line
         return buckets
 
     def _stored_text(self) -> bytes:
         return self._data[self._lines : self._lines + self._offsets[-1]]
 
-    def _stored_lines(self) -> list[bytes]:
-        return self._stored_text().split(b"\n")[1:]
+
+@lru_cache(20_000)
+def _parse_row(text: bytes) -> Row:
+    return tuple(map(int, text.split()))
 
 
-def _row_text(row: Row) -> bytes:
-    return " ".join(map(str, row)).encode()
-
-
-def _read_integers(data: bytes | mmap, start: int, count: int) -> "array[int]":
+def _read_integers(data: Storage, start: int, count: int) -> "array[int]":
     return _little_endian(array("I", data[start : start + 4 * count]))
 
 

@@ -4,8 +4,9 @@ docs/scoring.md gives the formulas, and how the constants were chosen.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
+from operator import sub
 
 from spamnb.bayes.counts import WORD, Counts, Features
 from spamnb.bayes.evidence import Evidence, Term, Vector, total
@@ -31,6 +32,7 @@ STRONGEST = 6.0
 """No term's log-odds count for more than this."""
 DAMPING = 4.0
 """Neutral evidence mixed into each field's mean, so that a term or two cannot carry it."""
+_MOST_REMEMBERED = 40_000
 
 
 def log_odds(count_a: int, total_a: int, count_b: int, total_b: int) -> float:
@@ -46,48 +48,55 @@ def log_odds(count_a: int, total_a: int, count_b: int, total_b: int) -> float:
     return max(-STRONGEST, min(STRONGEST, math.log(odds)))
 
 
-class _Votes(dict[Row, Vector]):
-    """For a row of counts: the term's say in the mean, then say × log-likelihood by class."""
+class _Votes(dict[str, Vector]):
+    """For each term of a field: its say in the mean, then say × log-likelihood for each class.
 
-    def __init__(self, totals: Sequence[int], left_out: int | None) -> None:
-        self._totals, self._left_out = totals, left_out
+    Filled as it is used, since most terms of a mail were in an earlier one too.
+    """
 
-    def __missing__(self, row: Row) -> Vector:
-        counts = [n - (column == self._left_out) for column, n in enumerate(row)]
-        classes = [*zip(counts, self._totals)]
+    def __init__(self, counts: Counts, field: str, left_out: str | None) -> None:
+        self._row_of = counts.table(field).row
+        self._totals = [counts.totals[field][label] for label in counts.mails]
+        self._left_out = [int(label == left_out) for label in counts.mails]
+        self._by_row: dict[Row, Vector] = {}
+
+    def __missing__(self, term: str) -> Vector:
+        if not (row := self._row_of(term)):
+            return ()
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        if (vote := self._by_row.get(row)) is None:
+            vote = self._by_row[row] = self._vote(row)
+        self[term] = vote
+        return vote
+
+    def _vote(self, row: Row) -> Vector:
+        classes = [*zip(map(sub, row, self._left_out), self._totals)]
         favourite = max(classes, key=lambda c: c[0] / (c[1] or 1))
         behind = [log_odds(*favourite, *other) for other in classes]
         say, middle = math.sqrt(max(0.0, *behind)), sum(behind) / len(behind)
-        vote = self[row] = (say, *(say * (middle - distance) for distance in behind))
-        return vote
+        return say, *(say * (middle - distance) for distance in behind)
 
 
 class Weighted:
     def __init__(self, counts: Counts, scale: float = 1.0, left_out: str | None = None) -> None:
         """With `left_out`, score mails that were learned as that class as if they were not."""
-        self._counts, self._scale = counts, scale
-        column = None if left_out is None else counts.classes.index(left_out)
-        self._votes = {
-            field: _Votes([counts.totals[field][label] for label in counts.mails], column)
-            for field in FIELD_WEIGHTS
-        }
+        self._classes, self._scale = len(counts.mails), scale
+        self._votes = {field: _Votes(counts, field, left_out) for field in FIELD_WEIGHTS}
 
     def weigh(self, features: Features) -> Evidence:
-        classes = len(self._counts.mails)
         factors, sums = {}, []
-        for field, weight in FIELD_WEIGHTS.items():
-            rows = self._counts.table(field).look_up(features.terms.get(field, ()))
-            say, *votes = total(
-                map(self._votes[field].__getitem__, filter(None, rows)), 1 + classes
-            )
-            factors[field] = self._scale * weight / (say + DAMPING)
+        for field in FIELD_WEIGHTS.keys() & features.terms.keys():
+            known = map(self._votes[field].__getitem__, features.terms[field])
+            say, *votes = total(known, 1 + self._classes)
+            factors[field] = self._scale * FIELD_WEIGHTS[field] / (say + DAMPING)
             if say:
                 sums.append([factors[field] * vote for vote in votes])
         listing = partial(self._terms, features, factors)
-        return Evidence(total(sums, classes), bool(sums), listing, (0.0,) * classes)
+        return Evidence(total(sums, self._classes), bool(sums), listing, (0.0,) * self._classes)
 
     def _terms(self, features: Features, factors: dict[str, float]) -> Iterator[Term]:
         for field, factor in factors.items():
-            for term, row in self._counts.table(field).rows(features.terms.get(field, ())).items():
-                _, *votes = self._votes[field][row]
-                yield Term(field, term, True, tuple([factor * vote for vote in votes]))
+            for term in features.terms[field]:
+                if votes := self._votes[field][term][1:]:
+                    yield Term(field, term, True, tuple([factor * vote for vote in votes]))

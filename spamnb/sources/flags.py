@@ -6,6 +6,7 @@ from spamnb.mail.decoding import header_text
 
 Notes = dict[str, bytes]
 
+_HEXADECIMAL = re.compile(rb"[0-9a-fA-F]{1,8}")
 _MOZILLA_READ, _MOZILLA_DELETED = 0x1, 0x8
 # Takeout writes the labels in the account's language.
 _GMAIL_SPAM = {"spam", "junk", "спам", "垃圾邮件", "垃圾郵件", "迷惑メール", "스팸", "스팸함"}
@@ -29,7 +30,9 @@ def our_verdict(notes: Notes) -> str:
 
 
 def gmail_labels(notes: Notes) -> frozenset[str]:
-    text = header_text(notes.get("x-gmail-labels", b"")).lower()
+    if "x-gmail-labels" not in notes:
+        return frozenset()
+    text = header_text(notes["x-gmail-labels"]).lower()
     return frozenset(label.strip(' \t\n"') for label in text.split(",")) - {""}
 
 
@@ -42,5 +45,5 @@ def gmail_agrees(labels: frozenset[str], is_spam: bool) -> bool:
 
 
 def _mozilla(notes: Notes) -> int:
-    digits = re.match(rb"[0-9a-fA-F]{1,8}", notes.get("x-mozilla-status", b""))
+    digits = _HEXADECIMAL.match(notes.get("x-mozilla-status", b""))
     return int(digits[0], 16) if digits else 0

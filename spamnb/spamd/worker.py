@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from spamnb.mail.limits import MAIL_BYTES
@@ -33,6 +34,7 @@ class Worker:
         self._sending: dict[socket.socket, int] = {}
         """The clients whose request is not yet whole, oldest first, with the bytes so far."""
         self._telling = threading.Lock()
+        self._threads = ThreadPoolExecutor(4 * MOST_CLIENTS)
 
     def run(self, stop: int) -> None:
         """Serve until the pipe `stop` ends, as it also does when the parent is killed."""
@@ -49,9 +51,7 @@ class Worker:
             time.sleep(0.02)
         for client in [*self._sending]:
             self._drop(client)
-        for thread in threading.enumerate():
-            if thread is not threading.current_thread():
-                thread.join()
+        self._threads.shutdown()
 
     def _accept(self) -> bool:
         try:
@@ -66,7 +66,7 @@ class Worker:
             self._drop(waiting[0])
         self._sending[client] = 0
         try:
-            threading.Thread(target=self._serve, args=(client,)).start()
+            self._threads.submit(self._serve, client)
         except RuntimeError:  # out of threads; spamc then passes the mail through
             self._drop(client)
             client.close()

@@ -4,7 +4,6 @@ docs/model.md describes the format.
 """
 
 import io
-import mmap
 import os
 import pickle
 import re
@@ -25,6 +24,7 @@ _SEAL_MARK = b"spamnb\0\0"
 _SEAL_PREFIX = b"\x80\x03C" + bytes([_SEAL.size])
 _SEAL_SUFFIX = b"q\x00."
 _SEAL_BYTES = len(_SEAL_PREFIX) + _SEAL.size + len(_SEAL_SUFFIX)
+_HELD_BYTES = 12_000_000  # larger counts are searched on disk, so memory does not grow with them
 _SHORTEST_TABLES = 256  # from here on a pickle gives the length in four bytes
 # The first two items of the first dump, in any pickle protocol from 3 on.
 _OPENING = re.compile(rb"format.{2,8}spamnb.{2,8}version(?:q.|\x94)(?:K(.)|[MJ])", re.S)
@@ -63,25 +63,40 @@ def write_model(file: BinaryIO, model: Model, ledger: Ledger) -> None:
     file.writelines([counts, mails, dumped(seal)])
 
 
+class _FileBytes:
+    """An open file, sliced like bytes. Mapping it would crash when a backup is copied over it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def __getitem__(self, span: slice) -> bytes:
+        return os.pread(self._file.fileno(), span.stop - span.start, span.start)
+
+    def __del__(self) -> None:
+        self._file.close()
+
+
 class ModelFile:
     """One version of the file, which stays readable when a writer replaces it."""
 
     def __init__(self, path: str) -> None:
         self.path = path
-        with _open(path) as file:
-            self.signature = signature(os.fstat(file.fileno()))
-            self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._check_format()
-        self._seal = self._read_seal()
+        file = _open(path)
+        self._data = _FileBytes(file)
+        status = os.fstat(file.fileno())
+        self.signature = signature(status)
+        tail = self._data[max(0, status.st_size - _SEAL_BYTES) : status.st_size]
+        self._check_format(tail)
+        self._seal = self._read_seal(tail, status.st_size)
         self._check(0, self._seal.counts_end, self._seal.counts_crc)
 
     def model(self) -> Model:
-        seal, data = self._seal, self._data
-        no_tables = (
-            data[: seal.tables_start - 4] + bytes(4) + data[seal.tables_end : seal.counts_end]
-        )
+        seal = self._seal
+        data = self._data[0 : seal.counts_end] if seal.counts_end < _HELD_BYTES else self._data
+        # The same pickle, but with tables of length zero.
+        rest = data[0 : seal.tables_start - 4] + bytes(4) + data[seal.tables_end : seal.counts_end]
         try:
-            return Model.from_builtins(_unpickle(no_tables), data, seal.tables_start)
+            return Model.from_builtins(_unpickle(rest), data, seal.tables_start)
         except Exception:  # unpickling can raise nearly anything
             raise self._damaged() from None
 
@@ -90,42 +105,39 @@ class ModelFile:
 
     def ledger(self) -> Ledger:
         self.check_ledger()
+        stored = self._data[self._seal.counts_end : self._seal.ledger_end]
         try:
-            stored = _unpickle(self._data[self._seal.counts_end : self._seal.ledger_end])
-            return Ledger.from_builtins(stored)
+            return Ledger.from_builtins(_unpickle(stored))
+        except MemoryError:
+            raise
         except Exception:
             raise self._damaged() from None
 
-    def _check_format(self) -> None:
-        opening = _OPENING.search(self._data[:80])
+    def _check_format(self, tail: bytes) -> None:
+        opening = _OPENING.search(self._data[0:80])
         if not opening:
-            if _SEAL_MARK in self._data[-_SEAL_BYTES:]:
+            if _SEAL_MARK in tail:
                 raise self._damaged()
             raise SpamnbError(f"{self.path} is not a spamnb model; name another with --model")
         if not opening[1] or ord(opening[1]) > FORMAT_VERSION:
             raise SpamnbError(f"the model {self.path} is from a newer spamnb; upgrade spamnb")
 
-    def _read_seal(self) -> _Seal:
-        tail = self._data[-_SEAL_BYTES:]
+    def _read_seal(self, tail: bytes, size: int) -> _Seal:
         if len(tail) == _SEAL_BYTES and tail.startswith(_SEAL_PREFIX + _SEAL_MARK):
             seal = _Seal._make(_SEAL.unpack_from(tail, len(_SEAL_PREFIX)))
-            length = self._data[max(0, seal.tables_start - 4) : seal.tables_start]
+            start, end = seal.tables_start, seal.tables_end
             if (
                 tail.endswith(_SEAL_SUFFIX)
-                and seal.tables_end < seal.counts_end < seal.ledger_end
-                and seal.ledger_end == len(self._data) - _SEAL_BYTES
-                and seal.tables_end - seal.tables_start == int.from_bytes(length, "little") > 0
+                and 4 < start < end < seal.counts_end < seal.ledger_end == size - _SEAL_BYTES
+                and end - start == int.from_bytes(self._data[start - 4 : start], "little")
             ):
                 return seal
         raise self._damaged()
 
     def _check(self, start: int, end: int, expected: int) -> None:
-        crc, step = 0, 2**21
+        crc, step = 0, 2**16
         for at in range(start, end, step):
-            with memoryview(self._data) as view:
-                crc = zlib.crc32(view[at : min(at + step, end)], crc)
-            # Hand the pages back, so that memory does not grow with the model.
-            self._data.madvise(mmap.MADV_DONTNEED)
+            crc = zlib.crc32(self._data[at : min(at + step, end)], crc)
         if crc != expected:
             raise self._damaged()
 

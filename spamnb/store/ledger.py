@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -71,5 +72,23 @@ def pack_features(features: Features) -> bytes:
 
 def unpack_features(packed: bytes) -> Features:
     measurements, *lines = zlib.decompress(packed).decode().split("\n")
-    fields = (line.split("\t") for line in lines)
-    return Features({terms.pop(0): terms for terms in fields}, json.loads(measurements))
+    fields = (line.partition("\t") for line in lines)
+    return Features({field: _Terms(terms) for field, _, terms in fields}, json.loads(measurements))
+
+
+class _Terms(Collection[str]):
+    """Terms that stay one string until they are read, so that a whole ledger's fit in memory."""
+
+    __slots__ = ("_line",)
+
+    def __init__(self, line: str) -> None:
+        self._line = line
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._line.split("\t"))
+
+    def __len__(self) -> int:
+        return self._line.count("\t") + 1
+
+    def __contains__(self, term: object) -> bool:
+        return term in self._line.split("\t")

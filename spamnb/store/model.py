@@ -1,13 +1,12 @@
 """What scoring needs of a model: its settings, counts and calibration."""
 
 from collections import Counter
-from mmap import mmap
 from typing import Any, NamedTuple
 
 from spamnb.bayes.caution import Calibration
 from spamnb.bayes.counts import Counts
 from spamnb.bayes.judge import Judge, Options
-from spamnb.bayes.table import Table
+from spamnb.bayes.table import Storage, Table
 from spamnb.features.extract import Extractor
 from spamnb.features.language import DEFAULT_LANGUAGE
 
@@ -51,7 +50,7 @@ class Model:
         }
 
     @classmethod
-    def from_builtins(cls, stored: dict[str, Any], data: mmap, tables_at: int) -> "Model":
+    def from_builtins(cls, stored: dict[str, Any], data: Storage, tables_at: int) -> "Model":
         """The tables stay in `data`, unread."""
         vocabulary = tuple(stored["settings"]["vocabulary"].split())
         model = cls(Settings(**stored["settings"])._replace(vocabulary=vocabulary))

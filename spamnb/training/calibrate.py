@@ -16,10 +16,14 @@ _REFIT_SHARE = 0.03
 
 
 def update_model(
-    model: Model, entries: Collection[Entry], learned: Sequence[Entry], unlearned: Sequence[Entry]
+    model: Model,
+    entries: Collection[Entry],
+    learned: Sequence[Entry],
+    unlearned: Sequence[Entry],
+    jobs: int | None = 1,
 ) -> None:
     """`entries` is the ledger as it stands after the change."""
-    model.counts.update(map(Entry.example, learned), map(Entry.example, unlearned))
+    model.counts.update(map(Entry.example, learned), map(Entry.example, unlearned), jobs)
     old = model.calibration
     borrowed = old.borrowed_ham + _borrowed_ham(learned) - _borrowed_ham(unlearned)
     changes = old.changes + len(learned) + len(unlearned)

@@ -45,10 +45,14 @@ class _Draft:
         self._settings = self.model.settings
         self._before = Ledger(dict(self.ledger.entries), dict(self.ledger.corrections))
 
-    def save(self, path: str, summary: Summary, backup: bool = False) -> Summary:
+    def save(
+        self, path: str, summary: Summary, backup: bool = False, jobs: int | None = 1
+    ) -> Summary:
         model, before, after = self.model, self._before.entries, self.ledger.entries
         if self.ledger != self._before or model.settings != self._settings:
-            update_model(model, after.values(), _new_in(after, before), _new_in(before, after))
+            update_model(
+                model, after.values(), _new_in(after, before), _new_in(before, after), jobs
+            )
             with replacing(path, backup) as file:
                 write_model(file, model, self.ledger)
         summary.classes = model.counts.mails
@@ -99,7 +103,7 @@ def train_model(
             if summary.own_verdicts and not fresh:
                 return summary
             raise SpamnbError("none of the mail could be learned, so no model was written")
-        return draft.save(real, summary, backup=fresh)
+        return draft.save(real, summary, backup=fresh, jobs=jobs)
 
 
 def forget_in_model(path: str, mails: Iterable[Found], warn: Warn) -> Summary:
