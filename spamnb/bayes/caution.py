@@ -1,7 +1,7 @@
 """How sure the weighted scorer may be, fitted to leave-one-out scores of the user's mail."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spamnb.bayes.counts import SPAM, WORD, Counts, Features
@@ -11,6 +11,8 @@ SURE = 0.9
 """The least probability for any default verdict."""
 OWN_HAM_NEEDED = 50
 """With less ham of the user's own, a model that holds the public corpus stays on its guard."""
+RARE = 10
+"""A class is rare when another has this many times its mail."""
 FAMILIAR = 0.7
 """The share of a mail's words that ham must hold, for the mail to be like some known ham."""
 
@@ -20,6 +22,10 @@ class Calibration(NamedTuple):
     """Turns weighted scores into log-probabilities."""
     ham_reach: float = 0.0
     """The unscaled spam log-odds that nearly all of the user's own good mail stays under."""
+    spam_level: float = 0.0
+    """The median unscaled log-odds of spam."""
+    novelty: Mapping[str, float] = {}
+    """For each class, how often a word is new."""
     borrowed_ham: int = 0
     """How much of the model's ham is the public corpus's."""
     changes: int = 0
@@ -56,6 +62,12 @@ def stretch(counts: Counts) -> float:
     return math.pow(min(max(ratio / 3, 1), 7), 0.25)
 
 
+def prior_shares(counts: Counts) -> dict[str, float]:
+    """People train on what they happened to keep, so only a very rare class gets a lower prior."""
+    common = max(counts.mails.values(), default=0) / RARE
+    return {label: min(mails, common) for label, mails in counts.mails.items()}
+
+
 def own_ham(counts: Counts, calibration: Calibration) -> int:
     good = sum(mails for label, mails in counts.mails.items() if label != SPAM)
     return good - calibration.borrowed_ham
@@ -67,10 +79,16 @@ def is_borrowed(counts: Counts, calibration: Calibration) -> bool:
 
 def spam_threshold(counts: Counts, calibration: Calibration) -> float:
     """The probability that the verdict spam needs: high for a small model, lower as it grows."""
-    ham = OWN_HAM_NEEDED if is_borrowed(counts, calibration) else own_ham(counts, calibration)
+    ham = own_ham(counts, calibration)
+    ham += calibration.borrowed_ham * is_borrowed(counts, calibration)  # is_familiar guards then
     size = max(1, min(ham, 5 * counts.mails.get(SPAM, 0)))
-    cut = max(3.2 + 12 / math.sqrt(size), calibration.ham_reach + 3)
-    return max(SURE, 1 / (1 + math.exp(-calibration.scale * cut)))
+    # Where spam scores high, so does the odd good mail, and there is room for a higher cut.
+    level = min(max(calibration.spam_level, 4), 15)
+    cut = max(1.4 + 0.3 * level + 12 / math.sqrt(size), calibration.ham_reach + 3)
+    # The evidence alone must reach the cut, however the prior leans toward spam.
+    shares = prior_shares(counts)
+    lean = max(1, shares.pop(SPAM, 0) / max(shares.values(), default=1))
+    return max(SURE, 1 / (1 + math.exp(-calibration.scale * cut) / lean))
 
 
 def is_familiar(counts: Counts, features: Features) -> bool:

@@ -71,12 +71,10 @@ class Decision(NamedTuple):
 
 
 def log_odds_of(label: str, scores: dict[str, float]) -> float:
-    """Against all other classes together. Zero where the model has nothing to compare."""
+    """Against all other classes together."""
     ours = scores.get(label, -math.inf)
     others = [score for name, score in scores.items() if name != label and score > -math.inf]
-    if len(scores) < 2 or (ours == -math.inf and not others):
-        return 0.0
     if not others:
-        return math.inf
+        return math.inf if ours > -math.inf else 0.0
     best = max(others)
     return ours - best - math.log(sum(math.exp(score - best) for score in others))

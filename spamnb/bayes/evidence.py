@@ -38,6 +38,14 @@ def total(vectors: Iterable[Sequence[float]], classes: int) -> Vector:
     return tuple([math.fsum(values[column::classes]) for column in range(classes)])
 
 
+def tempered(values: Sequence[float], strongest: float, weight: float) -> Vector:
+    """Log-likelihoods held within `strongest` of the best, centred on zero, and weighted."""
+    lowest = max(values) - strongest
+    clipped = [value if value > lowest else lowest for value in values]
+    middle = sum(clipped) / len(clipped)
+    return tuple([weight * (value - middle) for value in clipped])
+
+
 def normalise(scores: Sequence[float]) -> Vector:
     """Probabilities from logarithms, of which at least one is finite."""
     best = max(scores)

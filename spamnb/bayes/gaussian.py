@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from spamnb.bayes.counts import Counts, Features
-from spamnb.bayes.evidence import Term, Vector
+from spamnb.bayes.evidence import Term, Vector, tempered
 
 MEASUREMENT = "measurement"
 UNIT = 1000
@@ -82,9 +82,6 @@ class Gaussian:
         ]
 
     def _weighted(self, density: Vector) -> Vector:
-        if self._scale is None:
-            return density
-        lowest = max(density) - STRONGEST
-        clipped = [value if value > lowest else lowest for value in density]
-        middle = sum(clipped) / len(clipped)
-        return tuple([self._scale * WEIGHT * (value - middle) for value in clipped])
+        return (
+            density if self._scale is None else tempered(density, STRONGEST, self._scale * WEIGHT)
+        )

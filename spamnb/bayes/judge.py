@@ -1,7 +1,7 @@
 """From a mail's features to a decision: prior + evidence, the argmax, and the verdict."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -51,24 +51,24 @@ class Judge:
     ) -> None:
         options.check()
         self._counts, self._calibration = counts, calibration
-        mails = [*counts.mails.values()]
+        self._scoring = "textbook" if options.is_textbook else "weighted"
         self._scorer: Textbook | Weighted
+        mails = counts.mails.values()
         if options.is_textbook:
-            self._scoring, prior, measurements, scale = "textbook", "counts", "none", None
+            scale, measurements, default_shares = None, "none", [*map(float, mails)]
             alpha = 1.0 if options.alpha is None else options.alpha
             self._scorer = Textbook(counts, alpha, vocabulary)
             self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
         else:
-            # People train on what they happened to keep, so the counts make a poor prior.
-            self._scoring, prior, scale = (
-                "weighted",
-                "uniform",
-                calibration.scale * caution.stretch(counts),
-            )
+            scale = calibration.scale * caution.stretch(counts)
             measurements = "diagonal" if min(mails) >= gaussian.FEWEST_MAILS else "none"
-            self._scorer = Weighted(counts, scale, left_out)
+            default_shares = [*caution.prior_shares(counts).values()]
+            novelty = {} if vocabulary else calibration.novelty
+            self._scorer = Weighted(counts, scale, novelty, left_out)
             self.threshold = options.threshold or caution.spam_threshold(counts, calibration)
-        shares = mails if (options.prior or prior) == "counts" else [1] * len(mails)
+        shares: Collection[float] = default_shares
+        if options.prior:
+            shares = mails if options.prior == "counts" else [1] * len(mails)
         self._prior = tuple(math.log(share / sum(shares)) for share in shares)
         measurements = options.measurements or measurements
         self._gaussian = None

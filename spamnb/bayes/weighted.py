@@ -4,26 +4,27 @@ docs/scoring.md gives the formulas, and how the constants were chosen.
 """
 
 import math
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from operator import sub
 
 from spamnb.bayes.counts import WORD, Counts, Features
-from spamnb.bayes.evidence import Evidence, Term, Vector, total
+from spamnb.bayes.evidence import Evidence, Term, Vector, tempered, total
 from spamnb.bayes.table import Row
 
 FIELD_WEIGHTS = {
     WORD: 1.3,
-    "pair": 0.85,
+    "pair": 0.8,
     "spelling": 0.7,
-    "opening": 0.45,
-    "origin": 0.45,
-    "form": 0.45,
-    "subject": 0.4,
-    "symbol": 0.3,
+    "origin": 0.6,
+    "form": 0.6,
+    "opening": 0.5,
+    "subject": 0.5,
+    "symbol": 0.35,
+    "order": 0.3,
     "html": 0.2,
-    "address": 0.15,
-    "header": 0.1,
+    "address": 0.2,
+    "header": 0.15,
     "link": 0.1,
 }
 SMOOTHING = 0.015
@@ -32,6 +33,8 @@ STRONGEST = 6.0
 """No term's log-odds count for more than this."""
 DAMPING = 4.0
 """Neutral evidence mixed into each field's mean, so that a term or two cannot carry it."""
+NOVELTY_WEIGHT, NOVELTY_STRONGEST = 4.0, 0.4
+"""For the share of a mail's words that no mail held before."""
 _MOST_REMEMBERED = 40_000
 
 
@@ -71,6 +74,8 @@ class _Votes(dict[str, Vector]):
         return vote
 
     def _vote(self, row: Row) -> Vector:
+        if [*row] == self._left_out:
+            return ()
         classes = [*zip(map(sub, row, self._left_out), self._totals)]
         favourite = max(classes, key=lambda c: c[0] / (c[1] or 1))
         behind = [log_odds(*favourite, *other) for other in classes]
@@ -78,11 +83,30 @@ class _Votes(dict[str, Vector]):
         return say, *(say * (middle - distance) for distance in behind)
 
 
+def novelty_rates(counts: Counts) -> dict[str, float]:
+    """For each class, how often a word is new. Good-Turing: as often as one was seen just once."""
+    words = counts.table(WORD).histogram()
+    return {
+        label: (words[tuple(int(other == label) for other in counts.mails)] + 1)
+        / (counts.totals[WORD][label] + 2)
+        for label in counts.mails
+    }
+
+
 class Weighted:
-    def __init__(self, counts: Counts, scale: float = 1.0, left_out: str | None = None) -> None:
+    def __init__(
+        self,
+        counts: Counts,
+        scale: float,
+        novelty: Mapping[str, float],
+        left_out: str | None = None,
+    ) -> None:
         """With `left_out`, score mails that were learned as that class as if they were not."""
         self._classes, self._scale = len(counts.mails), scale
         self._votes = {field: _Votes(counts, field, left_out) for field in FIELD_WEIGHTS}
+        self._novelty = (
+            [novelty[c] for c in counts.mails] if novelty.keys() >= {*counts.mails} else []
+        )
 
     def weigh(self, features: Features) -> Evidence:
         factors, sums = {}, []
@@ -92,11 +116,29 @@ class Weighted:
             factors[field] = self._scale * FIELD_WEIGHTS[field] / (say + DAMPING)
             if say:
                 sums.append([factors[field] * vote for vote in votes])
-        listing = partial(self._terms, features, factors)
-        return Evidence(total(sums, self._classes), bool(sums), listing, (0.0,) * self._classes)
+        # New words alone are no evidence: they may be a friend writing in another language.
+        novelty = (
+            [self._novelty_term(features.terms.get(WORD, ()))] if sums and self._novelty else []
+        )
+        return Evidence(
+            total([*sums, *(term.log_likelihood for term in novelty)], self._classes),
+            known=bool(sums),
+            present_terms=lambda: chain(self._terms(features, factors), novelty),
+            absent_sum=(0.0,) * self._classes,
+        )
 
     def _terms(self, features: Features, factors: dict[str, float]) -> Iterator[Term]:
         for field, factor in factors.items():
             for term in features.terms[field]:
                 if votes := self._votes[field][term][1:]:
                     yield Term(field, term, True, tuple([factor * vote for vote in votes]))
+
+    def _novelty_term(self, words: Collection[str]) -> Term:
+        seen = sum(map(bool, map(self._votes[WORD].__getitem__, words)))
+        new = len(words) - seen
+        means = [
+            (new * math.log(rate) + seen * math.log(1 - rate)) / (len(words) + DAMPING)
+            for rate in self._novelty
+        ]
+        values = tempered(means, NOVELTY_STRONGEST, self._scale * NOVELTY_WEIGHT)
+        return Term("novelty", f"{new} of {len(words)} words are new", True, values)

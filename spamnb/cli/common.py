@@ -39,7 +39,7 @@ threshold_option = click.option(
 prior_option = click.option(
     "--prior",
     type=click.Choice(["counts", "uniform"]),
-    help="Default: counts for textbook, uniform for weighted.",
+    help="Default: counts for textbook; for weighted, uniform but for very rare classes.",
 )
 measurements_option = click.option(
     "--measurements",

@@ -16,8 +16,8 @@ from spamnb.mail.mime import Mail
 _VERSION = 1
 """Raise this when a mail's features change: mail learned before is then learned afresh."""
 
-_PAIRED_WORDS = 300
-_OPENING_STEMS = 20
+_PAIRED_WORDS = 200
+_OPENING_CHARACTERS = 120
 _SPELLING_CHARACTERS = 2500
 _URL = re.compile(r"""(?:://|www\.)[^\s<>"')]{1,300}""")
 _SYMBOLS = re.compile(r"[^\w\s][^\w\s]{0,2}")
@@ -44,22 +44,25 @@ class Extractor:
         words = split_words(f"{mail.subject} {mail.text}")
         links = mail.links + _URL.findall(mail.text)
         stems = self._in_vocabulary(words + _link_words(mail))
-        sample = set(f"{mail.subject} {mail.text[:_SPELLING_CHARACTERS]}".split())
-        marked = [piece for piece in sample if not (piece.islower() and piece.isalpha())]
+        written = f"{mail.subject} {mail.text[:_SPELLING_CHARACTERS]}".split()
+        marked = [piece for piece in set(written) if not (piece.islower() and piece.isalpha())]
         others: dict[str, Iterable[str]] = {
             "symbol": _SYMBOLS.findall(" ".join(marked)),
             "origin": fields.origin(mail),
             "address": fields.address(mail),
             "header": fields.header(mail),
+            "order": fields.order(mail),
             "form": fields.form(mail),
             "link": fields.link(dict.fromkeys(links[:50])),
             "html": fields.html(mail),
         }
-        terms: dict[str, Collection[str]] = {WORD: stems, "opening": stems[:_OPENING_STEMS]}
+        terms: dict[str, Collection[str]] = {WORD: stems}
         if not self._vocabulary:
             paired = [word for word in words[: _PAIRED_WORDS + 1] if len(word) <= LONGEST_WORD]
             terms["pair"] = set(map(" ".join, pairwise(paired)))
             others["subject"] = [piece[:30] for piece in mail.subject.split()[:30]]
+            opening = "_".join(written[:60])[:_OPENING_CHARACTERS]
+            others["opening"] = [opening[at : at + 4] for at in range(len(opening) - 3)]
             others["spelling"] = [piece for piece in marked if len(piece) < 30]
         terms.update((field, _printable(found)) for field, found in others.items())
         return Features(terms, measure(mail, words, len(links)))

@@ -5,6 +5,7 @@ Each field is capped, which bounds both the model's growth and what a sender can
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from spamnb.features.words import split_words
 from spamnb.mail.mime import Mail
@@ -55,6 +56,10 @@ def header(mail: Mail) -> Iterator[str]:
         if name not in _UNLISTED and name not in _ADDRESS_FIELDS:
             text = _NUMBER.sub("9", mail.decode(value[:100]).lower())
             yield f"{name[:40]} {' '.join(text.split())[:40]}".strip()
+
+
+def order(mail: Mail) -> Iterator[str]:
+    return map(" ".join, pairwise([name[:40] for name, _ in mail.fields[:200]]))
 
 
 def form(mail: Mail) -> Iterator[str]:

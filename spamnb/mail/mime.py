@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,80}")
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _ANY_DELIMITER = re.compile(rb"^--(\S.{0,200}?)[ \t]*+\ncontent-", re.I | re.M)
 _UNLABELLED_HTML = re.compile(r"\s*+<(?:!doctype html|html|body)\b", re.I)
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}[mK]")  # as in the output that cron mails
 _ENCLOSED_MAIL = ("message/rfc822", "message/global", "message/news")
 
 
@@ -142,4 +143,4 @@ class Mail:
             text, links, tags = read_html(text)
             self.links += links
             self.tags += tags
-        self._texts.append(text[: limits.TEXT_CHARACTERS // 2])
+        self._texts.append(_COLOUR_CODE.sub("", text[: limits.TEXT_CHARACTERS // 2]))

@@ -9,8 +9,6 @@ from spamnb.features.extract import Extractor
 from spamnb.features.words import split_spans
 from spamnb.mail.mime import Mail
 
-_STEM_FIELDS = (WORD, "opening")
-
 
 class Line(NamedTuple):
     name: str
@@ -51,6 +49,6 @@ def written_forms(mail: Mail | None, extractor: Extractor) -> dict[str, str]:
 
 def _name(contribution: Contribution, written: dict[str, str]) -> str:
     field, term = contribution.field, contribution.term
-    if field in _STEM_FIELDS and written.get(term, term) != term:
+    if field == WORD and written.get(term, term) != term:
         term = f"{term} ({written[term]})"
     return term if field == WORD else f"{field}: {term}"

@@ -16,7 +16,7 @@ STDIN = "-"
 
 _EMLX_LENGTH = re.compile(rb"(\d{1,9}) *\r?\n")
 _EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})")
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]|\A%PDF-")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Found(NamedTuple):
@@ -54,11 +54,16 @@ def one_mail(raw: bytes | Unreadable, name: str = STDIN) -> Found:
         if isinstance(raw, Unreadable):
             raise raw
         mail = canonical(raw)
-        if not mail.head and _BINARY.search(mail.body, 0, 4096):
+        if not mail.head and _is_binary(mail.body[:4096]):
             raise Unreadable("it is not a mail")
     except Unreadable as problem:
         return Found(name, Canonical(b"", b"", {}), str(problem), isinstance(problem, PastLimit))
     return Found(name, mail, alone=True)
+
+
+def _is_binary(start: bytes) -> bool:
+    """Text may hold a stray control code, but not one in every hundred bytes."""
+    return start.startswith(b"%PDF-") or len(_CONTROL.findall(start)) > max(1, len(start) // 100)
 
 
 def read_stream(file: IO[bytes], name: str, may_split: bool) -> Iterator[Found]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import nlargest
+from statistics import median
 
 from spamnb.bayes.caution import Calibration, fit_ham_reach, fit_scale, own_ham
 from spamnb.bayes.counts import SPAM, Counts
 from spamnb.bayes.decision import Decision, log_odds_of
 from spamnb.bayes.judge import Judge, Options
+from spamnb.bayes.weighted import novelty_rates
 from spamnb.store.ledger import Entry
 from spamnb.store.model import Model
 
@@ -42,7 +44,10 @@ def leave_one_out(
     counts: Counts, calibration: Calibration, entries: Iterable[Entry]
 ) -> Iterator[Decision]:
     """What the model would make of each of its own mails, had it not learned that one."""
-    judges = {name: Judge(counts, calibration, Options(), left_out=name) for name in counts.mails}
+    judges = {
+        name: Judge(counts, calibration, Options(prior="uniform"), left_out=name)
+        for name in counts.mails
+    }
     for entry in entries:
         label, features = entry.example()
         yield judges[label].decide(features)
@@ -60,7 +65,13 @@ def _fit(counts: Counts, entries: Collection[Entry], borrowed_ham: int) -> Calib
             key=lambda entry: (not entry.borrowed, entry.time),
         )
     ]
-    scored = [*zip(sample, leave_one_out(counts, Calibration(scale=1.0), sample))]
-    margins = [log_odds_of(entry.label, decision.scores) for entry, decision in scored]
+    unscaled = Calibration(scale=1.0, novelty=novelty_rates(counts))
+    scored = [*zip(sample, leave_one_out(counts, unscaled, sample))]
     own = [d.spam_log_odds for entry, d in scored if entry.label != SPAM and not entry.borrowed]
-    return Calibration(fit_scale(margins), fit_ham_reach(own, borrowed_ham > 0), borrowed_ham)
+    spam = [d.spam_log_odds for entry, d in scored if entry.label == SPAM]
+    return unscaled._replace(
+        scale=fit_scale([log_odds_of(entry.label, d.scores) for entry, d in scored]),
+        ham_reach=fit_ham_reach(own, borrowed_ham > 0),
+        spam_level=round(median(spam or [0.0]), 3),
+        borrowed_ham=borrowed_ham,
+    )
