@@ -19,15 +19,10 @@ def scarce(corpora: Sequence[Corpus]) -> Table:
                 zip(*(errors(corpus.test, f(d, corpus.test)) for d in draws(corpus.train, *sizes)))
                 for f in (ours, bogofilter)
             )
-            table.append(
-                [
-                    corpus.name,
-                    "{}, {}".format(*sizes),
-                    f"{fmean(lost) / ham:.2%} ({max(lost) / ham:.2%})",
-                    f"{1 - fmean(missed) / spam:.0%}",
-                    f"{fmean(their_lost) / ham:.2%} lost, {1 - fmean(their_missed) / spam:.0%} caught",
-                ]
-            )
+            our_loss = f"{fmean(lost) / ham:.2%} ({max(lost) / ham:.2%})"
+            caught, their_caught = (f"{1 - fmean(m) / spam:.0%}" for m in (missed, their_missed))
+            theirs = f"{fmean(their_lost) / ham:.2%} lost, {their_caught} caught"
+            table.append([corpus.name, "{}, {}".format(*sizes), our_loss, caught, theirs])
     return table
 
 

@@ -56,18 +56,24 @@ def costs(jobs: Sequence[Job], inputs: Sequence[object]) -> list[Cost]:
     return [Cost(median(times), peak) for times, peak in zip(zip(*rounds), peaks)]
 
 
-def copy_out(items: Sequence[Item], folder: Path, copies: int = 1) -> Path:
+def copy_out(items: Sequence[Item], folder: Path, copies: Sequence[int] = (0,)) -> Path:
     """Each further copy has other words in its body, and so brings as many new terms."""
     for number, item in enumerate(items):
         head, gap, body = item.path.read_bytes().partition(b"\n\n")
         (folder / item.label).mkdir(parents=True, exist_ok=True)
-        for copy in range(copies):
+        for copy in copies:
             mark = b"q" + bytes([96 + copy])
             mail = head + gap + body
             if copy:
                 mail = head + b"\nX-Copy: " + mark + gap + _WORD.sub(mark + rb"\g<0>", body)
             (folder / item.label / f"{number}-{copy}.eml").write_bytes(mail)
     return folder
+
+
+def _worker_peak(server: int) -> str:
+    workers = Path(f"/proc/{server}/task/{server}/children").read_text().split()
+    status = "".join(Path(f"/proc/{worker}/status").read_text() for worker in workers)
+    return f"{max(map(int, re.findall(r'VmHWM:[^0-9]*([0-9]+)', status))) / 1024:.0f} MB"
 
 
 @contextmanager
@@ -77,7 +83,7 @@ def served(model: Path):
     try:
         while not socket.exists() and server.poll() is None:
             time.sleep(0.05)
-        yield ["spamc", "-x", "-s", "9000000", "-U", socket]
+        yield ["spamc", "-x", "-s", "9000000", "-U", socket], lambda: _worker_peak(server.pid)
     finally:
         server.terminate()
         server.wait()
@@ -85,7 +91,7 @@ def served(model: Path):
 
 def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
     train, test = copy_out(corpus.train, scratch / "train"), copy_out(corpus.test, scratch / "test")
-    tenfold = copy_out(corpus.train, scratch / "tenfold", copies=10)
+    tenfold = copy_out(corpus.train, scratch / "tenfold", range(10))
     model, large, spare, words = (scratch / name for name in ("m", "large", "spare", "words"))
     bogofilter = ["bogofilter", "-C", "-d", words]
     learn = " && ".join(
@@ -119,12 +125,15 @@ def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
     row("`classify` of one mail", Job(ours("classify")), "Python", Job(PYTHON), some, "2.5")
     delivery = Job(ours("filter"))
     row("`filter` of one mail", delivery, "Python", Job(PYTHON), some, "1.8, 60 MB")
+    for copy in range(10, 26):  # headers repeat, so ten times the terms take more copies
+        if _terms(large) < 10 * _terms(model):
+            spamnb.train(copy_out(corpus.train, scratch / f"copy{copy}", [copy]), model=large)
     growth = _terms(large) / _terms(model)
     bigger = Job(ours("filter", model=large))
     row(f"`filter` with {growth:.1f} times the terms", bigger, "the usual", delivery, some, "2")
     correction = Job(ours("train", "--spam", "-", model=spare), lambda: shutil.copy(model, spare))
     row("`train --spam -` of one mail", correction, "Python", Job(PYTHON), some[::3], "10")
-    with served(model) as spamc:
+    with served(model) as (spamc, peak):
         passing = Job([*bogofilter, "-p", "-e"])
         row(
             "one mail through spamc and `serve`",
@@ -135,11 +144,13 @@ def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
             "1.5",
         )
 
+        table[-1][1] += f" (a worker: {peak()})"
+
     size = model.stat().st_size / len(corpus.train) / 1000
+    sizes = [f"{len(corpus.train):,}", f"{_terms(model):,}", f"{size:.1f}"]
     return {
         "speed": table,
-        "size": [["mails", "terms", "MB for each thousand mails"]]
-        + [[f"{len(corpus.train):,}", f"{_terms(model):,}", f"{size:.1f}"]],
+        "size": [["mails", "terms", "MB for each thousand mails"], sizes],
         "load": _under_load(corpus, model),
     }
 
@@ -150,13 +161,13 @@ def _terms(model: Path) -> int:
 
 
 def _under_load(corpus: Corpus, model: Path, requests: int = 10_000) -> Table:
-    """Each fiftieth request is a TELL. The mails checked are ones whose verdict no TELL can turn."""
+    """Each fiftieth request is a TELL. The others ask of mail too clear for those to turn."""
     before = spamnb.Classifier(model)
     decided = [(raw := item.path.read_bytes(), before.classify(raw)) for item in corpus.test]
-    clear = [(raw, d.verdict) for raw, d in decided if abs(d.spam_log_odds) > 6]
+    clear = [(raw, d.verdict) for raw, d in decided if abs(d.spam_log_odds) > 8]
     held = sum(before.file.model().counts.mails.values())
 
-    with served(model) as spamc:
+    with served(model) as (spamc, peak):
 
         def is_right(number: int) -> bool:
             if number % 50 == 0:
@@ -173,16 +184,16 @@ def _under_load(corpus: Corpus, model: Path, requests: int = 10_000) -> Table:
         with ThreadPoolExecutor(50) as pool:
             wrong = requests - sum(pool.map(is_right, range(requests)))
         seconds = time.perf_counter() - start
+        memory = peak()
     told = requests // 50
     lost = held + told - sum(ModelFile(str(model)).model().counts.mails.values())
-    return [
-        [
-            "spamc clients at once",
-            "requests",
-            "of them TELL",
-            "wrong replies",
-            "lost updates",
-            "time",
-        ],
-        ["50", f"{requests:,}", str(told), str(wrong), str(lost), f"{seconds:.0f} s"],
-    ]
+    figures = {
+        "spamc clients at once": "50",
+        "requests": f"{requests:,}",
+        "of them TELL": str(told),
+        "wrong replies": str(wrong),
+        "lost updates": str(lost),
+        "time": f"{seconds:.0f} s",
+        "a worker's peak": memory,
+    }
+    return [[*figures], [*figures.values()]]

@@ -8,7 +8,7 @@ from spamnb.config import model_path
 from spamnb.errors import SpamnbError
 from spamnb.sources.classes import class_name, labelled_sources, read_classes
 from spamnb.sources.files import STDIN, Found, one_mail
-from spamnb.sources.folders import check_source, read_source
+from spamnb.sources.folders import check_source, is_maildir, read_source
 from spamnb.training.rules import Summary
 from spamnb.training.session import Wishes, forget_in_model, train_model
 
@@ -44,6 +44,7 @@ def train(
 
     def mails() -> Iterator[tuple[str, Found]]:
         yield from given
+        found = None
         for label, found in read_classes(stored):
             if progress:
                 progress(1)
@@ -51,6 +52,12 @@ def train(
             if is_routine and found.in_mbox and found.path != STDIN:
                 found = found._replace(alone=False)
             yield label, found
+        # An empty mailbox is an ordinary night, but an empty folder is a mistake.
+        folders = [
+            source for _, source in stored if os.path.isdir(source) and not is_maildir(source)
+        ]
+        if not (found or given) and len(folders) == len(stored):
+            raise SpamnbError(f"found no mail in {', '.join(folders)}; put mail files there")
 
     wishes = Wishes(language, None if vocabulary is None else tuple(vocabulary), keep)
     return train_model(model_path(model), mails(), wishes, warn, fresh, jobs)

@@ -1,5 +1,6 @@
 """Spread work on a stream of mails over the cores, holding only a few of them at a time."""
 
+import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -81,6 +82,18 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     # The parent answers Ctrl-C, and a worker whose parent was killed ends without a word.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    import threading
+
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """An orphan could wait for its siblings for ever, and keep the model's lock all the while."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _do_batch(batch: list[Any]) -> list[Any]:

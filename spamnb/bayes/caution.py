@@ -11,6 +11,8 @@ SURE = 0.9
 """The least probability for any default verdict."""
 OWN_HAM_NEEDED = 50
 """With less ham of the user's own, a model that holds the public corpus stays on its guard."""
+FEWEST_MAILS = 20
+"""With fewer mails in any class, measurements and novelty are noise."""
 RARE = 10
 """A class is rare when another has this many times its mail."""
 FAMILIAR = 0.7

@@ -21,7 +21,6 @@ LEAST_VARIANCE = 1 / UNIT**2
 # Under weighted scoring. Real measurements have long tails, which a normal density overrates.
 WEIGHT = 0.25
 STRONGEST = 1.5
-FEWEST_MAILS = 20
 
 
 class Normal:

@@ -61,9 +61,10 @@ class Judge:
             self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
         else:
             scale = calibration.scale * caution.stretch(counts)
-            measurements = "diagonal" if min(mails) >= gaussian.FEWEST_MAILS else "none"
+            grown = min(mails) >= caution.FEWEST_MAILS
+            measurements = "diagonal" if grown else "none"
+            novelty = calibration.novelty if grown and not vocabulary else {}
             default_shares = [*caution.prior_shares(counts).values()]
-            novelty = {} if vocabulary else calibration.novelty
             self._scorer = Weighted(counts, scale, novelty, left_out)
             self.threshold = options.threshold or caution.spam_threshold(counts, calibration)
         shares: Collection[float] = default_shares
@@ -90,7 +91,7 @@ class Judge:
         if unreadable:
             doubt = unreadable
         elif len(classes) < 2:
-            doubt = f"the model has seen only {classes[0]}; train it on another class too"
+            doubt = "the model has seen only one class; train it on another too"
         elif not possible:
             doubt = "every class is impossible with alpha 0, so the label follows the prior"
         elif len(best) > 1 and evidence.known:
@@ -132,5 +133,5 @@ class Judge:
             return "the mail is unlike the public corpus's ham; train on ham of your own"
         needed = self.threshold if label == SPAM else caution.SURE
         if probability < needed:
-            return f"the verdict {label} needs a probability of {needed:.4f}"
+            return f"the label's probability is under {needed:.4f}"
         return ""

@@ -32,7 +32,7 @@ def load_command(model: str | None) -> None:
 
     The model that it replaces is kept as FILE.bak.
     """
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise SpamnbError("no dump on stdin; pipe one in")
     path = model_path(model)
     replaced = os.path.exists(path)

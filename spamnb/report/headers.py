@@ -11,7 +11,8 @@ REQUIRED = 5.0
 
 def verdict_headers(decision: Decision, spamassassin: bool) -> list[tuple[str, str]]:
     probability = decision.probabilities.get(SPAM, decision.probabilities[decision.label])
-    value = f"{decision.verdict}; probability={probability:.4f}; label={decision.label}"
+    # Only the verdict may hold the word "spam", or a loose rule would move unsure mail too.
+    value = f"{decision.verdict}; probability={probability:.4f}; threshold={decision.threshold:.4f}"
     if decision.reason:
         value += f"; reason={decision.reason.partition(';')[0]}"
     headers = [("X-Spamnb", value)]

@@ -61,7 +61,8 @@ def _read_class(labelled: Labelled) -> Iterator[Found]:
         return meaning is None or (meaning != _LEFT_OUT and (meaning == SPAM) == is_spam)
 
     for found in read_source(labelled.source, wanted=wanted):
-        in_takeout = found.in_mbox and not (found.alone and found.path == STDIN)
+        is_correction = found.alone and (is_spam or found.path == STDIN)
+        in_takeout = found.in_mbox and not is_correction
         if not in_takeout or flags.gmail_agrees(flags.gmail_labels(found.mail.notes), is_spam):
             yield found
 
