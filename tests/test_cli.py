@@ -1,0 +1,180 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from helpers import (
+    HAM,
+    ROOT,
+    SPAM,
+    SPAMNB,
+    TOPICS,
+    about,
+    failure,
+    mail,
+    make_corpus,
+    output,
+    program,
+    run,
+    write,
+)
+
+import spamnb
+from spamnb.cli.main import COMMANDS
+from spamnb.cli.manual import manual
+from spamnb.report.cells import width
+from spamnb.sources.folders import PUBLIC_MARK
+
+
+def on_terminal(*arguments, **environment):
+    ours, theirs = pty.openpty()
+    command = [SPAMNB, *map(str, arguments)]
+    child = subprocess.Popen(command, stdout=theirs, stderr=theirs, env=os.environ | environment)
+    os.close(theirs)
+    seen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 65536):
+            seen += chunk
+    os.close(ours)
+    assert child.wait() == 0
+    return seen.decode()
+
+
+def test_the_text_begins_with_the_class_and_adds_up(model):
+    lines = output("classify", "--top", 40, stdin=SPAM + b"Lotteries").splitlines()
+    assert lines[0].split()[0] == "spam"
+    assert any(
+        line.startswith("lotteri (")
+        for line in output("classify", "--all", stdin=SPAM).splitlines()
+    )
+    start = next(i for i, line in enumerate(lines) if line.startswith("(prior)"))
+    *terms, score = (float(line[48:58]) for line in lines[start : start + 43])
+    assert sum(terms) == pytest.approx(score, abs=0.03)
+
+
+@pytest.mark.parametrize("size", [2, 3, 7])
+@pytest.mark.parametrize("options", [["--all"], ["--alpha", 0, "--all", "--measurements", "full"]])
+def test_the_text_fits_80_columns_and_is_only_text(home, size, options):
+    odd = mail("花园" * 9 + " \x1b[31m!\x07 \u202eevil " + "w" * 40, "=?utf-8?q?a=0Ab=1B]0;x?=")
+    spamnb.train(sources=[(f"a rather long class {n}", about("ham", n)) for n in range(size)])
+    spamnb.train(sources=[("a rather long class 0", odd)])
+    write(home / "box/\x1b[2J.eml", odd)
+    write(home / "box/2.eml", odd)
+    for line in output("classify", "box", *options).split("\n"):
+        assert line.isprintable() and width(line) <= 80
+    assert all(map(str.isprintable, output("classify", "box", "--format", "json").split("\n")))
+
+
+def test_formats_for_files_and_folders_keep_their_order(model, home):
+    corpus = make_corpus(home / "c", 100)
+    expected = ["ham"] * 100 + ["spam"] * 100
+    assert output("classify", corpus, "--format", "label").split() == expected
+    assert (
+        output("classify", "c/spam/001.eml", "-", "--format", "verdict", stdin=HAM) == "spam\nham\n"
+    )
+    lines = output("classify", "c/ham", "--format", "json").splitlines()
+    assert [json.loads(line)["source"] for line in lines] == [
+        f"c/ham/{n:03}.eml" for n in range(100)
+    ]
+
+
+def test_is_answers_by_its_status_alone(model):
+    assert run("classify", "--is", "spam", stdin=SPAM).stdout == b""
+    assert run("classify", "--is", "spam", stdin=HAM, status=1).stderr == b""
+    run("classify", "--is", "spma", stdin=SPAM, status=2)
+
+
+@pytest.mark.parametrize("command", ["classify", "filter"])
+def test_one_mail_imports_nothing_heavy(model, command):
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+        "from spamnb.cli.main import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, command], input=SPAM, capture_output=True)
+    modules = set(done.stderr.decode().split())
+    assert "spamnb.classifier" in modules
+    assert not modules & {"numpy", "scipy", "joblib", "nltk", "regex"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause", "status"),
+    [
+        ("classify", "stdin is empty", 1),
+        ("classify --model nowhere", "spamnb train", 1),
+        ("classify typo", "typo", 1),
+        ("classify empty", "no mail", 1),
+        ("train typo", "typo", 1),
+        ("train empty", "no classes", 1),
+        ("train --ham empty --spam empty", "no mail", 1),
+        ("train --fresh --ham empty", "no mail", 1),
+        ("train --spam -", "stdin is empty", 1),
+        ("train --ham - --model empty", "not a file", 1),
+        ("train --class unsure=empty", "cannot name a class", 1),
+        ("forget typo", "typo", 1),
+        ("preprocess - --vocabulary typo", "typo", 1),
+        ("train", "--help", 2),
+        ("train --class work", "NAME=SOURCE", 2),
+        ("classify --alpha nan", "alpha", 2),
+        ("classify --alpha 1 --scoring weighted", "textbook", 2),
+        ("frobnicate", "--help", 2),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_the_model(model, home, arguments, cause, status):
+    (home / "empty").mkdir()
+    before = model.read_bytes()
+    assert cause in failure(*arguments.split(), status=status)
+    assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["classify", "dump", "inspect"])
+def test_a_closed_pipe_gets_one_line(model, command):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    done = subprocess.run([SPAMNB, command], input=SPAM, stdout=write_end, stderr=subprocess.PIPE)
+    os.close(write_end)
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"spamnb: the output pipe was closed before the end\n",
+    )
+
+
+def test_where_the_model_is(home, monkeypatch):
+    for variable, value, path in (
+        ("XDG_DATA_HOME", home / "data", "data/spamnb/model.joblib"),
+        ("SPAMNB_MODEL", "named.gz", "named.gz"),
+    ):
+        monkeypatch.setenv(variable, str(value))
+        run("train", "--ham", "-", stdin=HAM)
+        assert (home / path).read_bytes().startswith(b"\x80\x03")
+
+
+def test_a_terminal_gets_a_summary_and_colour(home, model_path):
+    corpus = make_corpus(home / "c", 60, TOPICS)
+    write(corpus / PUBLIC_MARK, "\n".join(str(p.relative_to(corpus)) for p in corpus.glob("*/*")))
+    said = on_terminal("train", corpus)
+    assert "Learned 60 ham, 60 spam, 60 work" in said and str(model_path) in said
+    assert "Reading mail" in said and "spamnb train --ham" in said
+    assert "\x1b[" in on_terminal("classify", "c/spam/001.eml")
+    assert "\x1b[" not in on_terminal("classify", "c/spam/001.eml", NO_COLOR="1")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_an_example_and_is_documented(command):
+    assert f"spamnb {command}" in output(command, "--help").partition("Example:")[2]
+    assert f"`{command}" in (ROOT / "docs/commands.md").read_text()
+
+
+def test_version_and_completion():
+    assert output("--version") == f"spamnb {spamnb.__version__}\n"
+    asking = {"_SPAMNB_COMPLETE": "bash_complete", "COMP_WORDS": "spamnb cl", "COMP_CWORD": "1"}
+    assert run(env=os.environ | asking).stdout == b"plain,classify\n"
+
+
+def test_the_man_page_is_current_and_renders():
+    page = ROOT / "docs/spamnb.1"
+    assert page.read_text() == manual() + "\n", "run `make man`"
+    done = subprocess.run([program("man"), "--warnings", "-l", page], capture_output=True)
+    assert b"spamassassin" in done.stdout and b"warning" not in done.stderr

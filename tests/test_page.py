@@ -1,0 +1,61 @@
+"""The HTML report, in a real browser."""
+
+import pytest
+from helpers import SPAM, mail, output, program, run, write
+from playwright.sync_api import sync_playwright
+
+HOSTILE = mail(
+    "<script>document.title='ran'</script> <img src=x.png onerror=alert(1)> casino garden "
+    + '"><b>' * 5
+    + "x" * 300,
+    "</h3><iframe src=y.html> jackpot",
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    executable = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=quiet)
+
+
+def opened(browser, home, raw, *options, **context):
+    path = write(home / "page.html", output("classify", "--format", "html", *options, stdin=raw))
+    page, requests = browser.new_page(**context), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    assert requests == [path.as_uri()]
+    return page
+
+
+@pytest.mark.parametrize("options", [["--all"], ["--alpha", 0, "--all"]])
+def test_the_mail_stays_text_and_fits_a_phone(browser, home, model, options):
+    run("train", "--spam", "-", stdin=HOSTILE)
+    page = opened(browser, home, HOSTILE, *options, viewport={"width": 360, "height": 700})
+    assert page.locator("script, img, iframe, b, a").count() == 0
+    assert "<script>document.title='ran'</script>" in page.inner_text(".mail")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert "nan" not in page.inner_html(".chart")
+
+
+def test_the_two_sides_differ_without_colour(browser, home, model):
+    page = opened(browser, home, SPAM + b"Garden")
+    lines = [
+        page.locator(".mail mark", has_text=word).first.evaluate(
+            "mark => getComputedStyle(mark).borderBottomStyle"
+        )
+        for word in ("casino", "Garden")
+    ]
+    assert lines == ["solid", "dotted"]
+    assert page.locator(".chart li").count() == page.locator("tbody tr").count() == 18
+
+
+def test_light_and_dark(browser, home, model):
+    for scheme, is_dark in (("light", False), ("dark", True)):
+        page = opened(browser, home, SPAM, color_scheme=scheme)
+        paper, ink = (
+            int(page.evaluate(f"getComputedStyle(document.body).{name}")[4:].split(",")[0])
+            for name in ("backgroundColor", "color")
+        )
+        assert (paper < ink) == is_dark and abs(paper - ink) > 200

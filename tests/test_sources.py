@@ -1,0 +1,182 @@
+import bz2
+import gzip
+import lzma
+import os
+import tracemalloc
+
+import pytest
+from helpers import (
+    ENVELOPE,
+    HAM,
+    SPAM,
+    about,
+    classes,
+    failure,
+    mail,
+    make_maildir,
+    mbox,
+    run,
+    write,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+import spamnb
+from spamnb.mail import limits
+from spamnb.mail.canonical import canonical
+from spamnb.sources.folders import read_source
+from spamnb.sources.mbox import split_mbox
+
+FIRST, SECOND = mail("Hello.\n\nFrom Tuesday 10:00, all of 2026.\nBring: tea"), SPAM
+BOX = mbox(FIRST, SECOND)
+
+
+def read(path):
+    return [found.problem or found.mail[:2] for found in read_source(str(path))]
+
+
+def expected(*mails):
+    return [canonical(raw)[:2] for raw in mails]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        BOX,
+        BOX.replace(b">From", b"From"),
+        BOX.replace(b"\n", b"\r\n"),
+        BOX.replace(b"\n", b"\r"),
+        BOX.replace(b"\n\n" + ENVELOPE, b"\n" + ENVELOPE),
+        b"\xef\xbb\xbf\n" + BOX,
+        BOX.decode().encode("utf-16"),
+        BOX.replace(ENVELOPE, b"From 123@xxx Fri Sep 16 22:26:51 +0000 2016\n"),
+        BOX.replace(ENVELOPE, b"From - Fri Sep 16 22:26:51 2016\n"),
+        BOX.replace(ENVELOPE, b"From \r\n"),
+        mbox(mail(headers="X-IMAP: 1 2\n"), FIRST, b"X-Mozilla-Status: 0009\n" + HAM, SECOND),
+        gzip.compress(BOX),
+        bz2.compress(BOX),
+        lzma.compress(BOX),
+    ],
+    ids=range(14),
+)
+def test_mbox_dialects(home, content):
+    assert read(write(home / "box", content)) == expected(FIRST, SECOND)
+
+
+def test_content_length_protects_an_unescaped_envelope_and_a_wrong_one_is_ignored(home):
+    body = "A patch:\n\n" + (ENVELOPE + HAM).decode()
+    right = mail(body, headers=f"Content-Length: {len(body) + 1}\n")
+    wrong = mail(headers="Content-Length: 100\n")
+    content = b"".join(ENVELOPE + raw + b"\n" for raw in (right, wrong, SECOND, right))
+    assert read(write(home / "box", content)) == expected(right, wrong, SECOND, right)
+
+
+@given(st.integers(1, 900))
+def test_chunk_borders_do_not_matter(size):
+    content = BOX * 3
+    chunks = (content[at : at + size] for at in range(0, len(content), size))
+    assert [*split_mbox(chunks)] == [mbox(FIRST), mbox(SECOND)] * 3
+
+
+def test_an_mbox_is_streamed_and_outlives_a_mail_past_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MAIL_BYTES", 200_000)
+    filler = [b"x" * 50_000] * 400
+    chunks = iter([mbox(FIRST), *filler, b"\n", *[mbox(mail("y" * 50_000))] * 400])
+    tracemalloc.start()
+    kinds = [isinstance(raw, bytes) for raw in split_mbox(chunks)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert kinds == [False] + [True] * 400
+    assert peak < 2_000_000
+
+
+def test_a_maildir_is_its_inbox_and_its_junk(home):
+    maildir = make_maildir(home / "Maildir")
+    for number, name in enumerate(
+        "cur/1:2,S new/2 tmp/3 cur/4:2,ST .Junk/cur/5:2,S .Spam/cur/6:2, .Work/cur/7:2,S "
+        ".Trash/cur/8:2,S dovecot-uidlist cur/.9".split()
+    ):
+        write(maildir / name, gzip.compress(about("ham", number)))
+    assert run("train", maildir).stderr == b""
+    assert classes() == {"ham": 2, "spam": 2}
+    run("train", "--fresh", "--ham", maildir, "--class", "Work=~/Maildir/.Work")
+    assert classes() == {"ham": 2, "work": 1}
+
+
+def test_the_corpus_as_apache_ships_it_has_two_classes(home):
+    for number, name in enumerate(["easy_ham", "easy_ham_2", "hard_ham", "spam", "spam_2"]):
+        write(home / "c" / name / "00001.abc", ENVELOPE + about("ham", number))
+        write(home / "c" / name / "cmds", "mv 1 2")
+    assert run("train", "c").stderr == b""
+    assert classes() == {"ham": 3, "spam": 2}
+    assert "corpus/ham/" in failure("train", "c/spam")
+
+
+def test_a_thunderbird_profile(home):
+    for number, name in enumerate(["Inbox", "Junk", "Trash", "Sent", "Drafts", "Inbox.sbd/Old"]):
+        write(home / "c" / name, mbox(about("ham", number)))
+        write(home / "c" / f"{name}.msf", "// <!-- <mdb:mork -->")
+    assert run("train", "c").stderr == b""
+    assert classes() == {"ham": 1, "spam": 1}
+
+
+def test_takeout_labels_decide(home):
+    labels = ["Inbox,Opened", "Archived", "Spam,Unread", "=?UTF-8?B?0KHQv9Cw0Lw=?=", "Trash"]
+    mails = (
+        f"X-Gmail-Labels: {text}\n".encode() + about("ham", n) for n, text in enumerate(labels)
+    )
+    box = write(home / "All mail.mbox", mbox(*mails))
+    assert spamnb.train(sources=[("ham", box)]).classes == {"ham": 2}
+    assert spamnb.train(sources=[("ham", box), ("spam", box)]).classes == {"ham": 2, "spam": 2}
+
+
+def test_mh_takes_numeric_names_only(home):
+    for name, raw in {"10": SECOND, "9": FIRST, ",3": HAM, "draft": HAM, "sub/1": HAM}.items():
+        write(home / "mh" / name, raw)
+    write(home / "mh/.mh_sequences", "unseen: 10-12\n")
+    assert read(home / "mh") == expected(FIRST, SECOND)
+    assert [found.unread for found in read_source("mh")] == [False, True]
+
+
+def test_apple_mail(home):
+    emlx = b"%d   \n%b<?xml version='1.0'?><plist><key>flags</key></plist>" % (len(FIRST), FIRST)
+    write(home / "Inbox.mbox/Data/Messages/1.emlx", emlx)
+    assert read(home / "Inbox.mbox") == expected(FIRST)
+
+
+def test_a_junk_subfolder_is_not_learned_as_ham(home):
+    write(home / "mail/2025/a.eml", HAM)
+    write(home / "mail/Junk/b.eml", SPAM)
+    assert b"mail/Junk" in run("train", "--ham", "mail").stderr
+    assert classes() == {"ham": 1}
+
+
+def test_what_is_no_mail_is_named_and_skipped(home):
+    bad = {
+        "photo.eml": b"\x89PNG\r\n\x1a\n\0\0",
+        "notes": b"no headers here",
+        "empty.eml": b"",
+        "zstd": b"\x28\xb5\x2f\xfd....",
+        "cut": gzip.compress(HAM)[:-20],
+    }
+    for name, content in {"good.eml": HAM, **bad}.items():
+        write(home / "box" / name, content)
+    os.mkfifo(home / "box/pipe")
+    (home / "box/loop").symlink_to(home / "box")
+    named = [line.split()[2] for line in run("train", "--ham", "box").stderr.decode().splitlines()]
+    assert named == sorted(f"box/{name}:" for name in [*bad, "pipe"])
+    assert classes() == {"ham": 1}
+
+
+def test_a_mail_that_vanishes_is_no_error(home):
+    paths = [write(make_maildir(home) / f"cur/{n}:2,S", about("ham", n)) for n in range(3)]
+    mails = read_source(str(home))
+    next(mails)
+    paths[1].unlink()
+    assert [found.name for found in mails] == [str(paths[2])]
+
+
+def test_stdin_is_split_for_train_but_not_for_classify():
+    run("train", "--ham", "-", stdin=BOX)
+    assert classes() == {"ham": 2}
+    assert run("classify", "--format", "label", stdin=BOX).stdout == b"ham\n"

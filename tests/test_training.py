@@ -1,0 +1,214 @@
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from helpers import (
+    ENVELOPE,
+    HAM,
+    SPAM,
+    about,
+    classes,
+    counts,
+    mail,
+    make_corpus,
+    make_maildir,
+    mbox,
+    output,
+    run,
+    write,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import spamnb
+from spamnb.bayes.table import Table
+from spamnb.features import extract
+from spamnb.store.dump import dump_lines
+from spamnb.store.file import ModelFile
+
+STEPS = st.lists(st.tuples(st.integers(0, 5), st.sampled_from(["ham", "spam", "work", None])))
+
+
+def dumped(path):
+    file = ModelFile(str(path))
+    return [
+        line for line in dump_lines(file.model(), file.ledger()) if not line.startswith("state")
+    ]
+
+
+@settings(max_examples=25)
+@given(STEPS)
+def test_the_counts_are_the_column_sums_of_the_mails_learned(steps):
+    with tempfile.TemporaryDirectory() as folder:
+        stepwise, at_once, final = Path(folder, "a"), Path(folder, "b"), {9: "ham"}
+        for number, label in [(9, "ham"), *steps]:
+            final[number] = label
+            if label:
+                spamnb.train(sources=[(label, about("ham", number))], model=stepwise)
+            else:
+                spamnb.forget([about("ham", number)], model=stepwise)
+        kept = [(label, about("ham", number)) for number, label in final.items() if label]
+        spamnb.train(sources=kept, model=at_once)
+        assert dumped(stepwise) == dumped(at_once)
+        first, second = (ModelFile(str(path)).model().counts for path in (stepwise, at_once))
+        assert all(first.moments[c] == second.moments[c] for c in first.mails)
+        assert all(first.totals[f] == second.totals[f] for f in first.totals)
+
+
+@given(st.lists(st.sets(st.integers(0, 200).map("é{}".format)), max_size=8))
+def test_a_table_agrees_with_a_counter_as_it_grows_and_shrinks(mails):
+    table, expected = Table(), Counter()
+    for terms, sign in [*((m, 1) for m in mails), *((m, -1) for m in mails)]:
+        table.histogram()
+        table.add([dict.fromkeys(terms, sign), {}])
+        expected.update(dict.fromkeys(terms, sign))
+        rows = {term: (n, 0) for term, n in expected.items() if n}
+        for version in (table, Table(b"pad" + table.pack(), 3)):
+            assert dict(version.items()) == version.rows([*expected, "other"]) == rows
+            assert (len(version), version.histogram()) == (len(rows), Counter(rows.values()))
+        table = version
+
+
+def test_jobs_and_repeats_change_nothing(home, model_path):
+    corpus = make_corpus(home / "c", 100)
+    run("train", corpus, "--jobs", 1, "--model", "one")
+    run("train", corpus, "--jobs", 3)
+    assert counts() == counts("--model", "one")
+    before = model_path.stat().st_mtime_ns
+    done = run("train", corpus)
+    assert (done.stdout, done.stderr, model_path.stat().st_mtime_ns) == (b"", b"", before)
+
+
+def test_forgetting_the_delivered_copy_restores_the_counts(model, home):
+    before, raw = counts(), mail("Hello.\n\nFrom now on, water daily.")
+    run("train", "--spam", "-", stdin=raw)
+    assert counts() != before
+    stamped = run("filter", "--spamassassin-headers", stdin=raw).stdout
+    run("forget", write(home / "box", mbox(stamped, HAM).replace(b"\n", b"\r\n")))
+    assert counts() == before
+
+
+def test_mail_learned_by_older_feature_code_is_learned_afresh(home, monkeypatch):
+    corpus = make_corpus(home / "c", 3)
+    spamnb.train(corpus, model="new")
+    with monkeypatch.context() as old:
+        old.setattr(extract, "_VERSION", 0)
+        old.setattr(extract, "_PAIRED_WORDS", 2)
+        spamnb.train(corpus, [("ham", HAM)], model="old")
+    spamnb.forget([HAM], model="old")
+    assert dumped("old") != dumped("new")
+    spamnb.train(corpus, model="old")
+    assert dumped("old") == dumped("new")
+
+
+@pytest.fixture
+def maildir(home):
+    return make_maildir(home / "Maildir")
+
+
+def nightly(maildir):
+    return spamnb.train(maildir).classes
+
+
+def test_moving_a_mail_corrects_it_and_deleting_forgets_nothing(maildir):
+    path = write(maildir / "cur/1:2,S", SPAM)
+    assert nightly(maildir) == {"ham": 1}
+    path = path.rename(maildir / ".Junk/cur/1:2,S")
+    assert nightly(maildir) == {"spam": 1}
+    path.unlink()
+    assert nightly(maildir) == {"spam": 1}
+
+
+@pytest.mark.parametrize("learned_first", [True, False])
+def test_a_correction_holds_until_the_mail_moves(maildir, learned_first):
+    path = write(maildir / "cur/1:2,S", SPAM)
+    if learned_first:
+        nightly(maildir)
+    run("train", "--spam", "-", stdin=ENVELOPE + SPAM)
+    assert nightly(maildir) == nightly(maildir) == {"spam": 1}
+    path = path.rename(maildir / ".Junk/cur/1:2,S")
+    assert nightly(maildir) == {"spam": 1}
+    path.rename(maildir / "cur/1:2,S")
+    assert nightly(maildir) == {"ham": 1}
+
+
+def test_a_forgotten_mail_stays_forgotten_until_it_moves(maildir):
+    path = write(maildir / "cur/1:2,S", SPAM)
+    nightly(maildir)
+    run("forget", path)
+    assert nightly(maildir) == {}
+    path.rename(maildir / ".Junk/cur/1:2,S")
+    assert nightly(maildir) == {"spam": 1}
+
+
+def test_an_mbox_of_one_mail_does_not_undo_a_correction(home):
+    sources = "--ham", write(home / "in", mbox(SPAM)), "--spam", write(home / "junk", "")
+    run("train", *sources)
+    run("train", "--spam", "-", stdin=SPAM)
+    run("train", *sources)
+    assert classes() == {"spam": 1}
+
+
+def test_the_filter_does_not_feed_on_its_own_verdicts(maildir):
+    for number, (name, verdict) in enumerate(
+        [
+            (".Junk/new/1", "spam"),
+            (".Junk/cur/2:2,", "spam"),
+            ("new/3", "ham"),
+            ("new/4", "unsure"),
+            (".Junk/cur/5:2,S", "spam"),  # read
+            (".Junk/cur/6:2,", "ham"),  # moved by the user
+            ("cur/7:2,", "spam"),
+        ]
+    ):
+        write(maildir / name, f"X-Spamnb: {verdict}; x\n".encode() + about("ham", number))
+    assert nightly(maildir) == {"ham": 1, "spam": 2}
+
+
+def test_unread_mail_in_an_mbox_waits_too(home):
+    stamp = b"X-Spamnb: spam; x\n"
+    box = write(home / "junk", mbox(stamp + SPAM, stamp + b"Status: RO\n" + HAM))
+    assert spamnb.train(sources=[("spam", box)]).classes == {"spam": 1}
+
+
+def test_a_mail_under_two_classes_is_learned_under_neither(home):
+    corpus = make_corpus(home / "c", 2)
+    write(corpus / "ham/twice.eml", SPAM)
+    write(corpus / "spam/twice.eml", ENVELOPE + SPAM)
+    assert b"ham/twice.eml" in run("train", corpus).stderr
+    assert classes() == {"ham": 2, "spam": 2}
+
+
+def test_equal_texts_are_two_examples_but_equal_mails_are_one(home):
+    for name in ("a/1.txt", "a/2.txt", "b/1.txt"):
+        write(home / "c" / name, "girl")
+    for name in ("b/1.eml", "b/2.eml"):
+        write(home / "c" / name, HAM)
+    assert nightly("c") == nightly("c") == {"a": 2, "b": 2}
+    (home / "c/a/2.txt").rename(home / "c/b/2.txt")
+    assert nightly("c") == {"a": 1, "b": 3}
+    write(home / "c/a/2.txt", "girl")
+    assert nightly("c") == {"a": 2, "b": 3}
+    assert spamnb.forget(["c/a"]).classes == {"b": 3}
+
+
+def test_keep_bounds_the_model_to_the_newest_mails(home, model_path):
+    corpus = make_corpus(home / "c", 10)
+    run("train", corpus, "--keep", 4)
+    before = model_path.read_bytes()
+    assert not spamnb.train(corpus).learned
+    assert model_path.read_bytes() == before
+    write(corpus / "ham/010.eml", about("ham", 10))
+    run("train", corpus)
+    newest = [("ham", about("ham", n)) for n in range(7, 11)]
+    spamnb.train(
+        sources=newest + [("spam", about("spam", n)) for n in range(6, 10)], model="n", keep=4
+    )
+    assert counts() == counts("--model", "n")
+
+
+def test_short_and_attachment_only_mail_is_learned():
+    attachment = mail("AAAA", "", 'Content-Type: application/zip; name="a.zip"\n')
+    spamnb.train(sources=[("spam", attachment), ("ham", b"Subject: ok\n")])
+    assert "term\tform\tfile zip\t0\t1" in output("dump").splitlines()
