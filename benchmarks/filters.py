@@ -1,7 +1,7 @@
 """Each filter as a function: train on some mail, then score the rest."""
 
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +21,8 @@ class Answer(NamedTuple):
     probability: float = 0.5
 
 
-Filter = Callable[[Sequence[Item], Sequence[Item]], list[Answer] | None]
+Items = Sequence[Item]
+Filter = Callable[[Items, Items], list[Answer] | None]
 """None where the filter abstains."""
 
 
@@ -33,7 +34,7 @@ def run(*command: object, ok: Sequence[int] = (0,), stdin: bytes = b"") -> str:
 
 
 @contextmanager
-def laid_out(items: Sequence[Item]):
+def laid_out(items: Sequence[Item]) -> Iterator[Path]:
     """A temporary folder with `mail/ham` and `mail/spam` in it."""
     with TemporaryDirectory() as name:
         for label in LABELS:
@@ -44,7 +45,14 @@ def laid_out(items: Sequence[Item]):
         yield Path(name)
 
 
-def ours(train, test, textbook=False, public=False, own=(), keep=None) -> list[Answer]:
+def ours(
+    train: Items,
+    test: Items,
+    textbook: bool = False,
+    public: bool = False,
+    own: Items = (),
+    keep: int | None = None,
+) -> list[Answer]:
     """With `public`, `train` counts as the fetched corpus, and `own` as the user's ham."""
     with laid_out(train) as home:
         mail, model = home / "mail", home / "model.joblib"
@@ -62,7 +70,7 @@ def ours(train, test, textbook=False, public=False, own=(), keep=None) -> list[A
         return [*parallel_map(answer, test, lambda _: 0)]
 
 
-def bogofilter(train, test) -> list[Answer]:
+def bogofilter(train: Items, test: Items) -> list[Answer]:
     with laid_out(train) as home:
         for flag, label in (("-n", "ham"), ("-s", "spam")):
             run("bogofilter", "-C", "-d", home, flag, "-B", home / "mail" / label)
@@ -72,7 +80,7 @@ def bogofilter(train, test) -> list[Answer]:
     return [Answer(score, score >= 0.99) for score in scores]
 
 
-def spamprobe(train, test) -> list[Answer]:
+def spamprobe(train: Items, test: Items) -> list[Answer]:
     with TemporaryDirectory() as home:
         start = ("spamprobe", "-c", "-d", home, "-M")
         for command, label in (("good", "ham"), ("spam", "spam")):
@@ -81,7 +89,7 @@ def spamprobe(train, test) -> list[Answer]:
     return [Answer(float(line.split()[1]), line.startswith("SPAM")) for line in lines]
 
 
-def spamassassin(train, test) -> list[Answer] | None:
+def spamassassin(train: Items, test: Items) -> list[Answer] | None:
     if min(len(of_class(train, label)) for label in LABELS) < 200:
         return None
     jobs = [f"{item.label} {item.path}\n" for item in train] + [f"test {i.path}\n" for i in test]

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,7 +77,7 @@ def _worker_peak(server: int) -> str:
 
 
 @contextmanager
-def served(model: Path):
+def served(model: Path) -> Iterator[tuple[list[object], Callable[[], str]]]:
     socket = model.with_name("spamd.sock")
     server = subprocess.Popen([SPAMNB, "serve", "--model", model, "--socket", socket])
     try:
@@ -105,7 +105,9 @@ def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
     def ours(*words: object, model: Path = model) -> list[object]:
         return [SPAMNB, *words, "--model", model]
 
-    def row(work: str, job: Job, name: str, other: Job, inputs: Sequence[object], target: str):
+    def row(
+        work: str, job: Job, name: str, other: Job, inputs: Sequence[object], target: str
+    ) -> None:
         cost, base = costs([job, other], inputs)
         table.append(
             [work, str(cost), f"{name}: {base}", f"{cost.seconds / base.seconds:.2f}", target]

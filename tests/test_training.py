@@ -208,6 +208,11 @@ def test_keep_bounds_the_model_to_the_newest_mails(home, model_path):
     assert counts() == counts("--model", "n")
 
 
+def test_a_bounded_model_does_not_pile_up_corrections(model_path):
+    spamnb.train(sources=[("spam", about("spam", n)) for n in range(9)], keep=2)
+    assert len(ModelFile(str(model_path)).ledger().corrections) == 2
+
+
 def test_short_and_attachment_only_mail_is_learned():
     attachment = mail("AAAA", "", 'Content-Type: application/zip; name="a.zip"\n')
     spamnb.train(sources=[("spam", attachment), ("ham", b"Subject: ok\n")])

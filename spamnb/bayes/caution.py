@@ -85,8 +85,8 @@ def spam_threshold(counts: Counts, calibration: Calibration) -> float:
     ham += calibration.borrowed_ham * is_borrowed(counts, calibration)  # is_familiar guards then
     size = max(1, min(ham, 5 * counts.mails.get(SPAM, 0)))
     # Where spam scores high, so does the odd good mail, and there is room for a higher cut.
-    level = min(max(calibration.spam_level, 4), 15)
-    cut = max(1.4 + 0.3 * level + 12 / math.sqrt(size), calibration.ham_reach + 3)
+    base = min(max(calibration.spam_level / 2, 2.6), 7.5)
+    cut = max(base + 12 / math.sqrt(size), calibration.ham_reach + 3)
     # The evidence alone must reach the cut, however the prior leans toward spam.
     shares = prior_shares(counts)
     lean = max(1, shares.pop(SPAM, 0) / max(shares.values(), default=1))

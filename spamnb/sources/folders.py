@@ -13,7 +13,7 @@ PUBLIC_MARK = ".spamnb-public-corpus"
 """The file in which `fetch` lists the mails that it wrote, which are not the user's own."""
 
 _NOT_MAIL = re.compile(
-    r"[.,#].*|cmds|dovecot.*|courier.*|maildir(?:folder|size)|subscriptions|Thumbs\.db|desktop\.ini"
+    r"[.,#].*|cmds|dovecot.*|maildir(?:folder|size)|Thumbs\.db|desktop\.ini"
     r"|__MACOSX|Attachments|table_of_contents|.*\.(?:msf|plist|lock|mozmsgs|emlxpart)"
     r"|msgFilterRules\.dat|popstate\.dat|filterlog\.html",
     re.S,

@@ -109,6 +109,8 @@ def keep_newest(ledger: Ledger, keep: int) -> Sequence[str]:
     dropped = [key for mails in by_class.values() for *_, key in sorted(mails)[:-keep]]
     for key in dropped:
         del ledger.entries[key]
+        if key in ledger.corrections and ledger.corrections[key].folder is None:
+            del ledger.corrections[key]  # no folder that is trained on has held this mail
     return dropped
 
 
