@@ -80,7 +80,7 @@ def is_borrowed(counts: Counts, calibration: Calibration) -> bool:
 
 
 def spam_threshold(counts: Counts, calibration: Calibration) -> float:
-    """The probability that the verdict spam needs: high for a small model, lower as it grows."""
+    """The probability that the verdict spam needs. Little spam reaches a small model's."""
     ham = own_ham(counts, calibration)
     ham += calibration.borrowed_ham * is_borrowed(counts, calibration)  # is_familiar guards then
     size = max(1, min(ham, 5 * counts.mails.get(SPAM, 0)))
