@@ -6,6 +6,7 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from helpers import HAM, SPAM, about, classes, connect, failure, program, run, write
@@ -160,3 +161,26 @@ def test_each_user_has_a_model_inside_the_folder(serve, home):
     assert b"DidSet" in ask(tell(HAM, "bob@example.org"))
     assert classes("--model", "users/bob@example.org.joblib") == {"ham": 31, "spam": 30}
     assert classes() == {"ham": 30, "spam": 30}
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="reads a process's peak there")
+def test_tells_at_once_take_the_memory_of_one(serve, home):
+    for n in range(150):
+        write(
+            home / f"more/{n}.eml",
+            about("ham", n) + b" ".join(b"%dw%d" % (n, i) for i in range(3000)),
+        )
+    run("train", "--ham", "more")
+    server = serve("--jobs", "1").pid
+
+    def peak():
+        worker = Path(f"/proc/{server}/task/{server}/children").read_text().strip()
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1])
+
+    assert b"DidSet" in ask(tell(about("ham", 200)))
+    alone = peak()
+    with ThreadPoolExecutor(12) as pool:
+        assert all(
+            b"DidSet" in r for r in pool.map(ask, (tell(about("ham", n)) for n in range(201, 213)))
+        )
+    assert peak() < 1.6 * alone

@@ -55,4 +55,4 @@ def draw_roc(axes: Axes, scores: Mapping[str, Scores], subject: str) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(fontsize="small")

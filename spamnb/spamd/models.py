@@ -2,7 +2,8 @@
 
 import os
 import re
-from functools import lru_cache
+import threading
+from functools import lru_cache, partial
 
 from spamnb.bayes.judge import Options
 from spamnb.classifier import Classifier
@@ -13,10 +14,26 @@ MOST_OPEN = 16
 _USER = re.compile(r"\w[\w.@+=-]{0,199}", re.A)
 
 
+class _Watched:
+    """One model, opened anew when its file has changed."""
+
+    def __init__(self, path: str, options: Options) -> None:
+        self._path, self._options = path, options
+        self._classifier: Classifier | None = None
+        self._opening = threading.Lock()  # else every waiting client would open its own copy
+
+    def current(self) -> Classifier:
+        with self._opening:
+            on_disk = signature(os.stat(self._path)) if os.path.exists(self._path) else None
+            if self._classifier is None or self._classifier.file.signature != on_disk:
+                self._classifier = Classifier(self._path, self._options)
+            return self._classifier
+
+
 class Models:
     def __init__(self, site: str, folder: str | None, options: Options) -> None:
-        self.site, self._folder, self._options = site, folder, options
-        self._opened = lru_cache(MOST_OPEN)(self._slot)
+        self.site, self._folder = site, folder
+        self._opened = lru_cache(MOST_OPEN)(partial(_Watched, options=options))
 
     def path_for(self, user: str) -> str | None:
         """Where the user's own model belongs, or None for a name that cannot have one."""
@@ -27,14 +44,4 @@ class Models:
     def classifier_for(self, user: str) -> Classifier:
         """The user's model as it is on disk now, or else the site's."""
         own = self.path_for(user)
-        path = own if own and os.path.exists(own) else self.site
-        current = signature(os.stat(path)) if os.path.exists(path) else None
-        slot = self._opened(path)
-        classifier = slot[0]
-        if classifier is None or classifier.file.signature != current:
-            classifier = slot[0] = Classifier(path, self._options)
-        return classifier
-
-    @staticmethod
-    def _slot(path: str) -> list[Classifier | None]:
-        return [None]
+        return self._opened(own if own and os.path.exists(own) else self.site).current()

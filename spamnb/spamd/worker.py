@@ -5,7 +5,6 @@ import select
 import signal
 import socket
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -33,7 +32,8 @@ class Worker:
         self._listener, self._service = listener, service
         self._sending: dict[socket.socket, int] = {}
         """The clients whose request is not yet whole, oldest first, with the bytes so far."""
-        self._telling = threading.Lock()
+        # A TELL holds a whole ledger, and malloc keeps such memory for each thread that had it.
+        self._teller = ThreadPoolExecutor(1)
         self._threads = ThreadPoolExecutor(4 * MOST_CLIENTS)
 
     def run(self, stop: int) -> None:
@@ -111,8 +111,7 @@ class Worker:
             self._sending.pop(client, None)
         try:
             if request and request.command == "TELL":
-                with self._telling:  # each holds a whole ledger in memory
-                    return self._service.answer(request)
+                return self._teller.submit(self._service.answer, request).result()
             return self._service.answer(request) if request else b""
         except Refusal:
             raise
