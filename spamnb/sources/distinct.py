@@ -1,4 +1,4 @@
-"""Labelled mail as training would count it, for the commands that keep no model."""
+"""Labelled mail with each copy counted once, for the commands that keep no model."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
