@@ -1,10 +1,12 @@
 """One process of the server. Each client has a thread, so none can hold up another."""
 
+import ctypes
 import os
 import select
 import signal
 import socket
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +22,7 @@ GRACE_SECONDS = 5
 """After SIGTERM, how long a client may take to finish sending."""
 MOST_CLIENTS = 400
 MOST_BUFFERED = 3 * MAIL_BYTES
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def log(message: str) -> None:
@@ -32,8 +35,7 @@ class Worker:
         self._listener, self._service = listener, service
         self._sending: dict[socket.socket, int] = {}
         """The clients whose request is not yet whole, oldest first, with the bytes so far."""
-        # A TELL holds a whole ledger, and malloc keeps such memory for each thread that had it.
-        self._teller = ThreadPoolExecutor(1)
+        self._telling = threading.Lock()
         self._threads = ThreadPoolExecutor(4 * MOST_CLIENTS)
 
     def run(self, stop: int) -> None:
@@ -41,6 +43,9 @@ class Worker:
         # The parent hears the signals, and tells the workers through the pipe.
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
+        # glibc would keep freed memory apart for each thread, which adds up to a gigabyte.
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         while stop not in select.select([self._listener.fileno(), stop], [], [])[0]:
             self._accept()
         deadline = time.monotonic() + GRACE_SECONDS
@@ -111,7 +116,8 @@ class Worker:
             self._sending.pop(client, None)
         try:
             if request and request.command == "TELL":
-                return self._teller.submit(self._service.answer, request).result()
+                with self._telling:  # each holds a whole ledger in memory
+                    return self._service.answer(request)
             return self._service.answer(request) if request else b""
         except Refusal:
             raise
