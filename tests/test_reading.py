@@ -4,6 +4,7 @@ import base64
 import binascii
 import codecs
 import gzip
+import io
 
 import pytest
 from helpers import ENVELOPE, mail, output, shared
@@ -14,6 +15,7 @@ from spamnb.errors import PastLimit
 from spamnb.features.extract import Extractor
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
+from spamnb.sources.streams import BOMB_BYTES, CHUNK, MOST_EXPANSION, Stream
 from spamnb.store.ledger import pack_features, unpack_features
 
 TEXT = b"Please water the marigolds."
@@ -230,3 +232,11 @@ def test_text_behind_a_large_attachment_is_read():
 def test_a_decompression_bomb_is_unsure(model, home, copies):
     (home / "bomb").write_bytes(gzip.compress(copies) * 200)
     assert output("classify", "bomb", "--format", "verdict") == "unsure\n"
+
+
+def test_a_reader_that_asks_far_ahead_gets_little_and_a_short_read_is_filled():
+    stream = Stream(io.BytesIO(bytes(3 * CHUNK)))
+    taken = len(stream.read(2 * CHUNK))
+    assert 0 < taken < BOMB_BYTES / MOST_EXPANSION
+    stream.read(CHUNK - taken - 1)
+    assert len(stream.read(2)) == 2

@@ -14,6 +14,7 @@ BOMB_BYTES = 64 * CHUNK
 MOST_EXPANSION = 100
 """Mail compresses about tenfold at best, so a mailbox that expands more is a bomb."""
 
+_SMALL_READ = 8192
 _BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
 _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "zstd", b"Dovecot-LZ4": "LZ4", b"\x04\x22\x4d\x18": "LZ4"}
 
@@ -33,8 +34,10 @@ class Stream:
 
     def read(self, size: int = CHUNK, /) -> bytes:
         """The file's own bytes, from its start. The decompressors call this."""
+        if size > CHUNK:  # newer gzip reads so far ahead that a bomb would look modest
+            size = _SMALL_READ
         data, self._ahead = self._ahead[:size], self._ahead[size:]
-        data = data or self._file.read(size)
+        data += self._file.read(size - len(data))
         self._taken += len(data)
         return data
 
