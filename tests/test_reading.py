@@ -238,5 +238,6 @@ def test_a_reader_that_asks_far_ahead_gets_little_and_a_short_read_is_filled():
     stream = Stream(io.BytesIO(bytes(3 * CHUNK)))
     taken = len(stream.read(2 * CHUNK))
     assert 0 < taken < BOMB_BYTES / MOST_EXPANSION
-    stream.read(CHUNK - taken - 1)
+    while taken < CHUNK - 1:
+        taken += len(stream.read(CHUNK - 1 - taken))
     assert len(stream.read(2)) == 2

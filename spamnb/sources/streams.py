@@ -14,7 +14,7 @@ BOMB_BYTES = 64 * CHUNK
 MOST_EXPANSION = 100
 """Mail compresses about tenfold at best, so a mailbox that expands more is a bomb."""
 
-_SMALL_READ = 8192
+_LONGEST_READ = 8192
 _BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
 _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "zstd", b"Dovecot-LZ4": "LZ4", b"\x04\x22\x4d\x18": "LZ4"}
 
@@ -32,27 +32,31 @@ class Stream:
     def is_bomb(self) -> bool:
         return self._given > BOMB_BYTES and self._given > MOST_EXPANSION * self._taken
 
-    def read(self, size: int = CHUNK, /) -> bytes:
-        """The file's own bytes, from its start. The decompressors call this."""
-        if size > CHUNK:  # newer gzip reads so far ahead that a bomb would look modest
-            size = _SMALL_READ
+    def read(self, size: int, /) -> bytes:
+        """The file's own bytes, from its start. Only the decompressors call this."""
+        size = min(size, _LONGEST_READ)  # one that read far ahead would make a bomb look modest
         data, self._ahead = self._ahead[:size], self._ahead[size:]
         data += self._file.read(size - len(data))
         self._taken += len(data)
         return data
 
     def chunks(self) -> Iterator[bytes]:
-        source = self._decompressed()
+        if (source := self._decompressor()) is None:
+            chunk = self._ahead
+            while chunk:
+                yield chunk
+                chunk = self._file.read(CHUNK)
+            return
         try:
             while chunk := source.read(CHUNK):
                 self._given += len(chunk)
                 yield chunk
-        except Exception as error:  # each decompressor has errors of its own
-            if source is self or isinstance(error, MemoryError):
-                raise
+        except MemoryError:
+            raise
+        except Exception:  # each decompressor has errors of its own
             raise Unreadable("its compression is damaged or cut short") from None
 
-    def _decompressed(self) -> _Readable:
+    def _decompressor(self) -> _Readable | None:
         for magic, name in _UNSUPPORTED.items():
             if self._ahead.startswith(magic):
                 raise Unreadable(f"it is compressed with {name}; decompress it first")
@@ -63,7 +67,7 @@ class Stream:
         elif self._ahead.startswith(b"\xfd7zXZ\0"):
             import lzma as module  # type: ignore[no-redef]
         else:
-            return self
+            return None
         return module.open(self, "rb")  # type: ignore[call-overload, no-any-return]
 
 
