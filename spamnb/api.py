@@ -52,12 +52,11 @@ def train(
             if is_routine and found.in_mbox and found.path != STDIN:
                 found = found._replace(alone=False)
             yield label, found
-        # An empty mailbox is an ordinary night, but an empty folder is a mistake.
-        folders = [
-            source for _, source in stored if os.path.isdir(source) and not is_maildir(source)
-        ]
-        if not (found or given) and len(folders) == len(stored):
-            raise SpamnbError(f"found no mail in {', '.join(folders)}; put mail files there")
+        if not (found or given):
+            # An empty mailbox is an ordinary night, but an empty folder is a mistake.
+            places = [source for _, source in stored]
+            if all(os.path.isdir(place) and not is_maildir(place) for place in places):
+                raise SpamnbError(f"found no mail in {', '.join(places)}; put mail files there")
 
     wishes = Wishes(language, None if vocabulary is None else tuple(vocabulary), keep)
     return train_model(model_path(model), mails(), wishes, warn, fresh, jobs)
