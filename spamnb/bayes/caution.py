@@ -82,7 +82,8 @@ def is_borrowed(counts: Counts, calibration: Calibration) -> bool:
 def spam_threshold(counts: Counts, calibration: Calibration) -> float:
     """The probability that the verdict spam needs. Little spam reaches a small model's."""
     ham = own_ham(counts, calibration)
-    ham += calibration.borrowed_ham * is_borrowed(counts, calibration)  # is_familiar guards then
+    if is_borrowed(counts, calibration):  # is_familiar is the guard then
+        ham += calibration.borrowed_ham
     size = max(1, min(ham, 5 * counts.mails.get(SPAM, 0)))
     # Where spam scores high, so does the odd good mail, and there is room for a higher cut.
     base = min(max(calibration.spam_level / 2, 2.6), 7.5)
