@@ -127,10 +127,12 @@ def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
     row("`classify` of one mail", Job(ours("classify")), "Python", Job(PYTHON), some, "2.5")
     delivery = Job(ours("filter"))
     row("`filter` of one mail", delivery, "Python", Job(PYTHON), some, "1.8, 60 MB")
+    terms = _terms(model)
     for copy in range(10, 26):  # headers repeat, so ten times the terms take more copies
-        if _terms(large) < 10 * _terms(model):
-            spamnb.train(copy_out(corpus.train, scratch / f"copy{copy}", [copy]), model=large)
-    growth = _terms(large) / _terms(model)
+        if _terms(large) >= 10 * terms:
+            break
+        spamnb.train(copy_out(corpus.train, scratch / f"copy{copy}", [copy]), model=large)
+    growth = _terms(large) / terms
     bigger = Job(ours("filter", model=large))
     row(f"`filter` with {growth:.1f} times the terms", bigger, "the usual", delivery, some, "2")
     correction = Job(ours("train", "--spam", "-", model=spare), lambda: shutil.copy(model, spare))
@@ -149,7 +151,7 @@ def measure(corpus: Corpus, scratch: Path) -> dict[str, Table]:
         table[-1][1] += f" (a worker: {peak()})"
 
     size = model.stat().st_size / len(corpus.train) / 1000
-    sizes = [f"{len(corpus.train):,}", f"{_terms(model):,}", f"{size:.1f}"]
+    sizes = [f"{len(corpus.train):,}", f"{terms:,}", f"{size:.1f}"]
     return {
         "speed": table,
         "size": [["mails", "terms", "MB for each thousand mails"], sizes],
