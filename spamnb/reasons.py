@@ -29,7 +29,6 @@ _ROW_NAMES = {
     "sender": "who sent it, and to whom",
     "route": "the servers it came through",
     "layout": "its mail program and format",
-    "length": "its mail program and format",
     "style": "its punctuation",
     MEASUREMENT: "measurements, such as its size",
     GOOD_CLASSES: "the good classes' split vote",
@@ -38,8 +37,6 @@ _AS_SPELLED = 'as "{}"'
 _PLACES = {
     "subject": "in the subject",
     "opening": "at the start",
-    "prefix": "among the first words",
-    "line": "starting a line",
     "plain": _AS_SPELLED,
     "spelling": _AS_SPELLED,
     "pair": 'in "{}"',

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from dovecot import PASSWORD
 
 from spamnb.config import AccountConfig
-from spamnb.mailboxes.imap import ImapAccount
+from spamnb.mailboxes.imap.account import ImapAccount
 
 PASSWORD_COMMAND = f"echo {PASSWORD}"
 

@@ -13,11 +13,9 @@ from spamnb.mail.mime import Mail
 
 _FIRST_WORDS, _LAST_WORDS = 85, 35
 _FIRST_PIECES, _LAST_PIECES = 125, 40
-_LINES, _LINE_CHARACTERS = 30, 8
 _LONGEST_PIECE = 29
 _OPENING_CHARACTERS = 90
 _RUNS_OF_FOUR = itemgetter(*[slice(at, at + 4) for at in range(_OPENING_CHARACTERS - 3)])
-_PREFIXED_WORDS, _PREFIX_LETTERS = 50, 5
 _SYMBOL_CHARACTERS = 2500
 _BLANK_LETTERS = bytes(32 if bytes([code]).isalnum() else code for code in range(256))
 _SYMBOLS = re.compile(r"[^\w\s][^\w\s]{0,2}")
@@ -88,15 +86,6 @@ def spellings(content: Content) -> list[str]:
     return _short(content.other_pieces)
 
 
-def prefixes(content: Content) -> list[str]:
-    """They join the forms of a word in any language, whichever one the stemmer knows."""
-    return [word[:_PREFIX_LETTERS] for word in content.words[:_PREFIXED_WORDS]]
-
-
-def prefix_sources(content: Content) -> Iterator[tuple[str, str]]:
-    return zip(prefixes(content), content.words)
-
-
 def symbols(content: Content) -> list[str]:
     text = fold(f"{content.mail.subject} {content.mail.text.lstrip()}"[:_SYMBOL_CHARACTERS])
     # The pattern is slow to pass over letters, so those of ASCII go first.
@@ -124,32 +113,6 @@ def _words_around(text: str, length: int) -> Iterator[str]:
     span_at = [number for number, span in enumerate(spans) for _ in span]
     for at, first in enumerate(span_at):
         yield "".join(spans[first : span_at[at : at + length][-1] + 1])
-
-
-def _lines(content: Content) -> list[str]:
-    lines = content.mail.text.lstrip().split("\n", 2 * _LINES)[: 2 * _LINES]
-    heads = [line[:_LONGEST_PIECE] for line in map(str.strip, lines) if line][:_LINES]
-    text = "".join(heads)
-    if text.isascii() and text.isprintable():
-        return heads
-    return [*filter(None, (printable(fold(head.expandtabs(1))) for head in heads))]
-
-
-def line_starts(content: Content) -> list[str]:
-    return [line[:_LINE_CHARACTERS] for line in _lines(content)]
-
-
-def line_sources(content: Content) -> Iterator[tuple[str, str]]:
-    for line in _lines(content):
-        yield line[:_LINE_CHARACTERS], next(_words_around(line, _LINE_CHARACTERS))
-
-
-def lengths(content: Content) -> list[str]:
-    """Rounded, so that mails of a like length share a term."""
-    return [
-        f"under {2 ** len(content.words).bit_length()} words",
-        f"a subject of under {len(content.mail.subject) // 10 * 10 + 10} characters",
-    ]
 
 
 def hiding(content: Content) -> list[str]:

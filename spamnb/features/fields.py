@@ -7,7 +7,7 @@ from spamnb.bayes.counts import WORD
 from spamnb.features import content, headers
 from spamnb.features.content import Content
 
-HIDDEN, LENGTH = "hidden", "length"
+HIDDEN = "hidden"
 
 
 class Field(NamedTuple):
@@ -26,11 +26,8 @@ FIELDS = {
     "plain": Field(0.8, "words", "words in small letters, as written", content.plain_words),
     "spelling": Field(0.4, "words", "other words, as written", content.spellings),
     "opening": Field(0.4, "words", "the opening", content.opening, content.opening_sources),
-    "prefix": Field(0.2, "words", "how words start", content.prefixes, content.prefix_sources),
-    "line": Field(0.35, "words", "how lines start", content.line_starts, content.line_sources),
     "subject": Field(0.35, "words", "the subject's words", content.subject),
     "symbol": Field(0.5, "style", "punctuation", content.symbols),
-    LENGTH: Field(0.6, "length", "the length of text and subject", content.lengths),
     "origin": Field(0.6, "route", "the first servers", headers.origin),
     "address": Field(0.4, "sender", "addresses", headers.addresses),
     "form": Field(1.1, "layout", "the patterns of headers and parts", headers.form),

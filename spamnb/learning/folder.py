@@ -10,7 +10,7 @@ from spamnb.config import is_url
 from spamnb.learning.records import FOLDERS, FolderRecord, Note, account_mark, folder_key, notes_of
 from spamnb.learning.sources import PipeAccount, Source
 from spamnb.learning.summary import FolderSummary
-from spamnb.mailboxes.maildir import is_maildir
+from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Role
 from spamnb.store.ledger import Ledger

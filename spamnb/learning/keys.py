@@ -26,7 +26,7 @@ def keys_of(fetched: Fetched, has_format_1_keys: bool) -> Keys:
         key += "+" + text_stamp(fetched.text_path)
     if not has_format_1_keys:
         return Keys(key, fetched.text_path, "")
-    from spamnb.mail.identity_v1 import identity_v1
+    from spamnb.legacy.identity_v1 import identity_v1
 
     return Keys(key, fetched.text_path, identity_v1(fetched.raw))
 

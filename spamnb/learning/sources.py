@@ -10,7 +10,7 @@ from spamnb.learning.intent import Mailbox
 from spamnb.mailboxes.accounts import is_account, open_account
 from spamnb.mailboxes.classes import SourceAccount, labelled_sources
 from spamnb.mailboxes.labelled import Labelled
-from spamnb.mailboxes.maildir import is_maildir
+from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import is_named

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.learning.folder import FolderState
-from spamnb.mailboxes.maildir import is_maildir
+from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.store.ledger import Ledger
 
 _FEATURES_OF_1_0 = "1/"

@@ -7,13 +7,13 @@ from spamnb.config import AccountConfig, is_url, read_accounts
 from spamnb.errors import SpamnbError
 from spamnb.mailboxes.classes import has_ham_folder
 from spamnb.mailboxes.labelled import class_name
-from spamnb.mailboxes.layout import Place, find_places
-from spamnb.mailboxes.local import LocalAccount
-from spamnb.mailboxes.maildir import is_maildir
+from spamnb.mailboxes.local.account import LocalAccount
+from spamnb.mailboxes.local.layout import Place, find_places
+from spamnb.mailboxes.local.maildir import is_maildir
+from spamnb.mailboxes.local.takeout import TakeoutAccount, is_takeout
 from spamnb.mailboxes.message import STDIN
 from spamnb.mailboxes.protocol import Account
 from spamnb.mailboxes.roles import use_of_path
-from spamnb.mailboxes.takeout import TakeoutAccount, is_takeout
 
 
 def is_account(given: str) -> bool:
@@ -35,7 +35,7 @@ def account_config(
 ) -> AccountConfig:
     """The config file's table holds whether the account is given by name, path or URL."""
     if is_url(given):
-        from spamnb.mailboxes.imap_login import parse_url
+        from spamnb.mailboxes.imap.login import parse_url
 
         parse_url(given)  # before any message can repeat a password that stands in it
     asked = AccountConfig(given, given if is_url(given) else _root(os.path.expanduser(given)))
@@ -70,7 +70,7 @@ def open_account(
         given = account_config(given, password_command, token_command)
     given = given._replace(classes=tuple((class_name(c), folder) for c, folder in given.classes))
     if is_url(given.location):
-        from spamnb.mailboxes.imap import ImapAccount
+        from spamnb.mailboxes.imap.account import ImapAccount
 
         return ImapAccount(given)
     if not os.path.exists(given.location):

@@ -6,7 +6,6 @@ from collections.abc import Container, Iterator, Sequence
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.directory import mail_names
 from spamnb.mailboxes.labelled import (
     LEFT_OUT,
     MEANINGS,
@@ -16,8 +15,9 @@ from spamnb.mailboxes.labelled import (
     class_name,
     list_classes,
 )
-from spamnb.mailboxes.layout import folder_name
-from spamnb.mailboxes.maildir import is_maildir, maildir_token
+from spamnb.mailboxes.local.directory import mail_names
+from spamnb.mailboxes.local.layout import folder_name
+from spamnb.mailboxes.local.maildir import is_maildir, maildir_token
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount, Role
 from spamnb.mailboxes.roles import role_of_name

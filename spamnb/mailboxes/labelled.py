@@ -58,7 +58,7 @@ def list_classes(
 
 def _name_fits(labelled: Labelled, name: str) -> bool:
     """Whether a subfolder or mbox of this name can hold mail of the source's class."""
-    from spamnb.mailboxes.layout import folder_name
+    from spamnb.mailboxes.local.layout import folder_name
     from spamnb.mailboxes.roles import role_of_name
 
     meaning = MEANINGS.get(bare_name(name))
@@ -70,9 +70,9 @@ def _name_fits(labelled: Labelled, name: str) -> bool:
 
 
 def _labels_fit(label: str, message: Message) -> bool:
+    from spamnb.mailboxes.local.takeout import folder_labels
     from spamnb.mailboxes.protocol import Role
     from spamnb.mailboxes.roles import role_of_name
-    from spamnb.mailboxes.takeout import folder_labels
 
     roles = {role_of_name(name) for name in folder_labels(message)}
     if Role.JUNK in roles or label == SPAM:

@@ -49,7 +49,7 @@ def list_stream(file: IO[bytes], whole_file: Message, may_split: bool = True) ->
         first, chunks = as_lines(next(chunks, b""), chunks)
         chunks = chain([first], chunks)
         if may_split and _is_mbox(first):
-            from spamnb.mailboxes.mbox import list_mbox
+            from spamnb.mailboxes.local.mbox import list_mbox
 
             # Offsets are of no use in a file that is compressed or recoded.
             is_plain = can_reopen and os.pread(file.fileno(), len(first), 0) == first
@@ -66,7 +66,7 @@ def list_stream(file: IO[bytes], whole_file: Message, may_split: bool = True) ->
 def _is_mbox(start: bytes) -> bool:
     if b"From " not in start[:_LONGEST_LEAD]:
         return False  # without the imports, which would slow a single mail down
-    from spamnb.mailboxes.mbox import is_mbox
+    from spamnb.mailboxes.local.mbox import is_mbox
 
     return is_mbox(start)
 

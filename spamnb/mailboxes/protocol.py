@@ -37,6 +37,11 @@ class Folder(NamedTuple):
     """What gave it its role."""
 
     @property
+    def is_ignored(self) -> bool:
+        """It only repeats other folders, is someone else's, or holds no mail. Nothing reads it."""
+        return self.use in ("view", "shared", "items")
+
+    @property
     def prefix(self) -> str:
         """What the names of the folders beside it start with, such as "work/"."""
         return self.name[: self.name.rfind("/") + 1]
@@ -46,6 +51,8 @@ class Account(ABC):
     """Reading never changes the account: only `move` and `make_folder` do."""
 
     can_move = True
+    is_dry_run = False
+    """If set, it keeps no file of its own between runs."""
 
     def __init__(self, config: AccountConfig) -> None:
         self.config = config
@@ -66,6 +73,7 @@ class Account(ABC):
         """Every message, oldest first, those flagged as deleted among them.
 
         `known` holds stamps from earlier listings. It only saves work, and leaves nothing out.
+        Raises Unlisted where the folder cannot be seen.
         """
 
     @abstractmethod
@@ -74,6 +82,14 @@ class Account(ABC):
 
         A server is asked for a batch at a time. One that is gone may be left out.
         """
+
+    def fetch_headers(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
+        """As `fetch`, but a server sends only each mail's header."""
+        return self.fetch(folder, messages)
+
+    def is_spent(self) -> bool:
+        """Whether today's traffic is used up, so that `sort` is to fetch only new mail."""
+        return False
 
     @abstractmethod
     def flags(self, folder: Folder, message: Message) -> Flags | None:

@@ -30,7 +30,7 @@ def list_source(
     """
     if source == STDIN:
         return _list_stdin(split_stdin)
-    from spamnb.mailboxes.paths import list_path  # not imported for one mail on stdin
+    from spamnb.mailboxes.local.paths import list_path  # not imported for one mail on stdin
 
     return list_path(source, wanted, known)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from spamnb.bayes.counts import SPAM, Counts, Features, Row
 from spamnb.bayes.evidence import Evidence, Term, Vector, total
-from spamnb.features.fields import FIELDS, HIDDEN, LENGTH
+from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.fitted import Fit
 from spamnb.scoring.sides import SpamAgainstGood
 
@@ -73,8 +73,7 @@ class Weighted:
             for field in FIELDS
             if (terms := features.terms.get(field))
         }
-        # Every mail has a length, so that alone is no evidence.
-        is_known = any(any(map(any, rows[field])) for field in rows if field != LENGTH)
+        is_known = any(any(map(any, rows[field])) for field in rows)
         return rows if is_known or HIDDEN in rows else {}
 
     def _by_class(self, spam: float, folders: Sequence[float], best: int) -> Vector:

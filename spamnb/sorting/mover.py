@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap_errors import Unreachable
+from spamnb.mailboxes.imap.errors import Unreachable
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.sorting.moves import Move, find_moved, read_moves, write_moves

@@ -19,7 +19,7 @@ from spamnb.learning.summary import FolderSummary
 from spamnb.learning.verdicts import Sorted, stamped_verdict
 from spamnb.mail import header
 from spamnb.mailboxes.accounts import account_config, open_account
-from spamnb.mailboxes.maildir import is_maildir
+from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.protocol import Account, Role
 from spamnb.sorting.moves import read_moves
 from spamnb.sorting.problems import Problem, model_problems

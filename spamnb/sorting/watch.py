@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NoReturn, Protocol, runtime_checkable
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap_errors import LoginRefused, Unreachable
+from spamnb.mailboxes.imap.errors import LoginRefused, Unreachable
 from spamnb.mailboxes.protocol import Account, Folder, Role
 
 RUN_SECONDS = 240

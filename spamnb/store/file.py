@@ -12,7 +12,7 @@ from spamnb.store.opened import OpenFile, signature
 from spamnb.store.records import Records
 
 if TYPE_CHECKING:
-    from spamnb.store.format1 import Format1
+    from spamnb.legacy.format1 import Format1
     from spamnb.store.ledger import Ledger
 
 FORMAT_VERSION = VERSION
@@ -64,7 +64,7 @@ def _read_format(file: OpenFile) -> "Format1 | Format2":
         if version == FORMAT_VERSION:
             return Format2(file)
         if version == 1:
-            from spamnb.store.format1 import Format1
+            from spamnb.legacy.format1 import Format1
 
             return Format1(file)
     except (LookupError, TypeError, ValueError, AttributeError):

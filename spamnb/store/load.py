@@ -10,10 +10,10 @@ from typing import Any
 
 from spamnb.bayes.counts import WORD
 from spamnb.errors import SpamnbError
+from spamnb.legacy.format1 import pack_known_fields
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft, Sizes
 from spamnb.store.dump import FIRST, MEASUREMENTS, STATE, Total
-from spamnb.store.format1 import pack_known_fields
 from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY, Correction, Entry, Packed, identity_of
 from spamnb.store.model import Settings, is_fit_current
 from spamnb.store.terms import HashedMail, id_type, term_ids

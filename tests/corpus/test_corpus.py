@@ -8,7 +8,7 @@ from spamnb.features.language import Stems
 from spamnb.features.words import split_words
 from spamnb.mail.canonical import canonical
 from spamnb.mail.stamp import stamp
-from spamnb.mailboxes.mbox import is_mbox, split_mbox
+from spamnb.mailboxes.local.mbox import is_mbox, split_mbox
 
 pytestmark = [pytest.mark.corpus, needs_corpus]
 

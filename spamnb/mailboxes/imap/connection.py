@@ -13,8 +13,8 @@ from imapclient.response_parser import parse_fetch_response
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap_errors import Declined, Dropped, LoginRefused, Unreachable
-from spamnb.mailboxes.imap_login import Refusals, parse_url, read_secret, secret_kind
+from spamnb.mailboxes.imap.errors import Declined, Dropped, LoginRefused, Unreachable
+from spamnb.mailboxes.imap.login import Refusals, parse_url, read_secret, secret_kind
 
 CONNECT_SECONDS = 30
 ANSWER_SECONDS = 60

@@ -29,7 +29,7 @@ from spamnb.mail.canonical import canonical
 from spamnb.mailboxes import reading
 from spamnb.mailboxes.classes import SourceAccount, labelled_sources
 from spamnb.mailboxes.labelled import list_classes
-from spamnb.mailboxes.mbox import split_mbox
+from spamnb.mailboxes.local.mbox import split_mbox
 from spamnb.mailboxes.message import Gone
 from spamnb.mailboxes.sources import list_source
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Sequence
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.dovecot import give_to_owner, letters_in, subscribe
-from spamnb.mailboxes.layout import encoded_name, folder_name
-from spamnb.mailboxes.maildir import (
+from spamnb.mailboxes.local.dovecot import give_to_owner, letters_in, subscribe
+from spamnb.mailboxes.local.layout import encoded_name, folder_name
+from spamnb.mailboxes.local.maildir import (
     PARTS,
     find_message,
     is_maildir,

@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from functools import cache
 
-from spamnb.mailboxes.directory import is_side_file, plain_files
-from spamnb.mailboxes.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.flags import with_keywords
+from spamnb.mailboxes.local.directory import is_side_file, plain_files
+from spamnb.mailboxes.local.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.stamps import file_stamp, text_stamp, tree_stamp
 

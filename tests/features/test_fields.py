@@ -125,8 +125,6 @@ def test_a_fixed_vocabulary_lets_no_other_word_count():
     ("field", "term", "words"),
     [
         ("opening", "ring", "Watering"),
-        ("prefix", "water", "watering"),
-        ("line", "the beds", "the beds"),
     ],
 )
 def test_a_part_of_a_word_leads_back_to_the_word(field, term, words):

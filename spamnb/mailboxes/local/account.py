@@ -7,11 +7,11 @@ from glob import escape, glob
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.mailboxes.directory import list_apple, list_files, list_mh
-from spamnb.mailboxes.filing import account_root, make_maildir_folder, move_file
-from spamnb.mailboxes.layout import Kind, Place, find_places, split_files
 from spamnb.mailboxes.listing import file_message, list_file, unreadable
-from spamnb.mailboxes.maildir import find_message, is_maildir, list_maildir, maildir_token
+from spamnb.mailboxes.local.directory import list_apple, list_files, list_mh
+from spamnb.mailboxes.local.filing import account_root, make_maildir_folder, move_file
+from spamnb.mailboxes.local.layout import Kind, Place, find_places, split_files
+from spamnb.mailboxes.local.maildir import find_message, is_maildir, list_maildir, maildir_token
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount
 from spamnb.mailboxes.reading import read

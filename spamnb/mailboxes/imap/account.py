@@ -15,9 +15,9 @@ from imapclient import imap_utf7
 from spamnb.config import AccountConfig
 from spamnb.errors import Unreadable
 from spamnb.mailboxes.flags import with_keywords
-from spamnb.mailboxes.imap_connection import Connection, FetchedItems
-from spamnb.mailboxes.imap_content import batches, download
-from spamnb.mailboxes.imap_errors import Declined, Dropped
+from spamnb.mailboxes.imap.connection import Connection, FetchedItems
+from spamnb.mailboxes.imap.content import batches, download
+from spamnb.mailboxes.imap.errors import Declined, Dropped
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import describe_folder

@@ -13,9 +13,9 @@ from imap_helpers import PASSWORD_COMMAND, Relay, cut_at
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes import imap_connection
-from spamnb.mailboxes.imap import ImapAccount
-from spamnb.mailboxes.imap_login import Address, parse_url
+from spamnb.mailboxes.imap import connection as imap_connection
+from spamnb.mailboxes.imap.account import ImapAccount
+from spamnb.mailboxes.imap.login import Address, parse_url
 
 pytest_plugins = ["imap_fixtures"]
 

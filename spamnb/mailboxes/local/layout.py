@@ -8,14 +8,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from spamnb.errors import Unreadable
-from spamnb.mailboxes.directory import (
+from spamnb.mailboxes.local.directory import (
     MH_SEQUENCES,
     is_side_file,
     list_files,
     mail_names,
     may_name_mbox,
 )
-from spamnb.mailboxes.maildir import PARTS, is_maildir
+from spamnb.mailboxes.local.maildir import PARTS, is_maildir
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.roles import use_of_path
 

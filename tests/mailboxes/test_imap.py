@@ -13,7 +13,7 @@ from mailbox_suite import MovingSuite, fetched, folder, held, identities, listed
 
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes import imap
+from spamnb.mailboxes.imap import account as imap
 from spamnb.mailboxes.message import Flags
 from spamnb.mailboxes.protocol import Role
 

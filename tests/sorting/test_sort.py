@@ -24,7 +24,7 @@ from imap_helpers import PASSWORD_COMMAND, Relay, User, cut_at
 
 from spamnb.cli.main import cli
 from spamnb.mail.canonical import canonical
-from spamnb.mailboxes import imap_content
+from spamnb.mailboxes.imap import content as imap_content
 from spamnb.sorting import budget, mover
 from spamnb.store.file import ModelFile
 

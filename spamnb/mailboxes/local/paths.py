@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Container, Iterator
 from itertools import groupby
 
-from spamnb.mailboxes.directory import (
+from spamnb.mailboxes.listing import unreadable
+from spamnb.mailboxes.local.directory import (
     MH_SEQUENCES,
     list_entry,
     list_files,
@@ -12,8 +13,7 @@ from spamnb.mailboxes.directory import (
     mail_names,
     may_name_mbox,
 )
-from spamnb.mailboxes.listing import unreadable
-from spamnb.mailboxes.maildir import is_maildir, list_maildir, maildir_message
+from spamnb.mailboxes.local.maildir import is_maildir, list_maildir, maildir_message
 from spamnb.mailboxes.message import Message
 
 

@@ -1,0 +1,1 @@
+"""Who sent a mail, and what that means for its verdict."""
