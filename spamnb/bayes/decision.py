@@ -54,7 +54,7 @@ class Decision(NamedTuple):
     verdict: str
     """The label where it is safe to act on, else "unsure"."""
     reason: str
-    """Why the verdict is "unsure"; empty otherwise."""
+    """Why the verdict is "unsure", or what the sender did to it; empty otherwise."""
     probabilities: dict[str, float]
     scores: dict[str, float]
     scoring: str
@@ -66,6 +66,8 @@ class Decision(NamedTuple):
     """The model's number of mails of each class."""
     find_reasons: Callable[["Decision", int | None], list[Reason]] | None = None
     """Set by whoever still has the mail, which a scorer does not."""
+    is_vouched: bool = False
+    """Whether the sender is known, or the mail answers the user."""
 
     @property
     def ranking(self) -> list[str]:
@@ -114,6 +116,13 @@ class Decision(NamedTuple):
         """The `top` words that weigh most, or all for None, and then all other evidence."""
         assert self.find_reasons, "only a Classifier's decisions have reasons"
         return self.find_reasons(self, top)
+
+    def weightiest_words(self, n: int) -> list[str]:
+        """Up to `n` words, as written, that speak most for the label."""
+        rival = self.ranking[:2][-1]
+        weight = Sides(self.label, rival).weight
+        words = [r for r in self.reasons(None) if r.kind == "word" and weight(r.log_likelihood) > 0]
+        return [word.name for word in sorted(words, key=lambda r: -weight(r.log_likelihood))[:n]]
 
     def explain(self, top: int | None = 15) -> Explanation:
         """The `top` terms that weigh most, as the scorer saw them, or all for None."""
