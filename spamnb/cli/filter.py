@@ -59,9 +59,9 @@ def filter_command(spamassassin_headers: bool, threshold: float | None, model: s
     mail = b"".join(_unwritten)
     _unwritten = [mail]
 
-    stamped = with_verdict(mail, _decide(mail, model, threshold), spamassassin_headers)
+    judged = with_verdict(mail, _decide(mail, model, threshold), spamassassin_headers)
     _unwritten = None
-    _write(stamped)
+    _write(judged)
     for chunk in chunks:  # the rest of a mail that is too large to hold
         _write(chunk)
     os._exit(0)  # all is written, and Python's clean-up would add a tenth to a delivery

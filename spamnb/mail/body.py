@@ -58,7 +58,7 @@ class Body:
 
     def _read_leaf(self, part: Part, content: bytes, budget: _Budget) -> None:
         has_room = budget.depth > 0 and len(self.parts) < limits.PARTS
-        if has_room and (within := _within(part, content)):
+        if has_room and (within := part_within(part, content)):
             # Every level stays in memory, so each may be only half the size of the one around it.
             inner = _Budget(budget.encoded_bytes // 2, budget.html_characters, budget.depth - 1)
             self._read(*within, inner)
@@ -81,7 +81,7 @@ def _decoded(part: Part, data: bytes, size: int) -> bytes:
     return undo_transfer(start, part.encoding) + undo_transfer(end, part.encoding)
 
 
-def _within(part: Part, content: bytes) -> tuple[Part, bytes] | None:
+def part_within(part: Part, content: bytes) -> tuple[Part, bytes] | None:
     """The part that shows only once this one is decoded, if there is one, and its bytes."""
     media_type = part.read_as
     if media_type in SIGNED:

@@ -40,7 +40,6 @@ _LEAD = (
 )
 _LEAD_STARTS = (b"From ", b">From ", b"X-Spam", b"\n", b" ", b"\t", codecs.BOM_UTF8)
 _MOST_QUOTED_LINES = 100_000
-_MOST_WRAPPERS = 3
 _LONGEST_REPORT = 50_000
 
 
@@ -63,8 +62,8 @@ class Canonical(NamedTuple):
         return digest.hexdigest()[:32]
 
 
-def canonical(raw: bytes) -> Canonical:
-    """Raises Unreadable only for compression that cannot be undone."""
+def canonical(raw: bytes, most_wrappers: int = 3) -> Canonical:
+    """Raises Unreadable only for compression or encryption that cannot be undone."""
     if raw.startswith(compression.SIGNATURES):
         raw = compression.whole(compression.decompressed(io.BytesIO(raw), raw))
     data = raw[: limits.MAIL_BYTES]
@@ -72,7 +71,7 @@ def canonical(raw: bytes) -> Canonical:
         data = data.decode("utf-16", "replace").encode()
     if ord("\r") in data:
         data = data.replace(b"\r", b"" if b"\n" in data else b"\n")
-    return _from_lines(data, _MOST_WRAPPERS)
+    return _from_lines(data, most_wrappers)
 
 
 def _from_lines(data: bytes, wrappers_left: int) -> Canonical:

@@ -1,4 +1,4 @@
-"""Mail stores such as Dovecot's may keep each mail compressed."""
+"""Mail stores such as Dovecot's may keep each mail compressed or encrypted."""
 
 import sys
 from collections.abc import Iterator
@@ -16,9 +16,14 @@ _MODULES = {
     b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }
-_LZ4 = (b"Dovecot-LZ4", b"\x04\x22\x4d\x18")
-SIGNATURES = (*_MODULES, *_LZ4)
-"""What compressed data begins with."""
+_LZ4 = b"\x04\x22\x4d\x18"
+_SEALS = {b"Dovecot-LZ4": "compressed with LZ4", b"CRYPTED": "encrypted"}
+SIGNATURES = (*_MODULES, _LZ4, *_SEALS)
+"""What compressed or encrypted data begins with."""
+
+
+class SealedStore(Unreadable):
+    """A mail that only Dovecot can read. The others in its store will be no better."""
 
 
 class _Readable(Protocol):
@@ -27,6 +32,10 @@ class _Readable(Protocol):
 
 def decompressed(file: _Readable, start: bytes) -> Iterator[bytes]:
     """The content of a file that begins with `start`, in chunks."""
+    for signature, how in _SEALS.items():
+        if start.startswith(signature):
+            # A verdict's header holds what stands before the semicolon.
+            raise SealedStore(f"Dovecot stored the mail {how}; read this account over IMAP")
     if start.startswith(_LZ4):
         raise Unreadable("it is compressed with LZ4; decompress it first")
     (name,) = (name for signature, name in _MODULES.items() if start.startswith(signature))

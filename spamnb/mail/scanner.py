@@ -16,18 +16,19 @@ _ANY_DELIMITER = rb"(?im)^--(\S.{0,200}?)[ \t]*+\ncontent-"
 _MOST_MISSING_BOUNDARIES = 10
 
 
-def find_parts(root: Part, data: bytes, most: int) -> list[Part]:
+def find_parts(root: Part, data: bytes, most: int, enters_mails: bool = True) -> list[Part]:
     """The root and the parts within it, each before its own parts."""
     if root.is_multipart or root.media_type in ENCLOSED_MAIL:
-        return _Scanner(data, most).scan(root)
+        return _Scanner(data, most, enters_mails).scan(root)
     root.stop = len(data)
     return [root]
 
 
 class _Scanner:
-    def __init__(self, data: bytes, most: int) -> None:
+    def __init__(self, data: bytes, most: int, enters_mails: bool) -> None:
         self._data = data
         self._most = most
+        self._enters_mails = enters_mails
         self._dashed_line = re.compile(_DASHED_LINE)
         self._open: list[tuple[Part, bytes]] = []
         """The multiparts around the current position, outermost first, with their boundaries."""
@@ -48,7 +49,7 @@ class _Scanner:
     def _part_after(self, part: Part, skip_small: bool) -> Part | None:
         """Find where `part` stops, and the part that comes next."""
         data = self._data
-        if part.media_type in ENCLOSED_MAIL and not part.is_encoded:
+        if self._enters_mails and part.media_type in ENCLOSED_MAIL and not part.is_encoded:
             part.has_parts = True
             return part_at(data, part.start, part)
         if part.is_multipart:

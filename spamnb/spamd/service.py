@@ -4,7 +4,7 @@ from spamnb.bayes.counts import HAM, SPAM
 from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.learning.correction import correct
-from spamnb.mail.stamp import header_end
+from spamnb.mail.splice import header_end
 from spamnb.report.headers import REQUIRED, points, symbol, verdict_value, with_verdict
 from spamnb.report.text import report_text
 from spamnb.spamd.log import log

@@ -9,7 +9,7 @@ from helpers import ENVELOPE, HAM, SPAM, SPAMNB, mail, run, unstamped, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamnb.mail.stamp import stamp
+from spamnb.mail.splice import with_headers
 
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"From ", b"Subject: x", b":", ENVELOPE]
 ANY_BYTES = st.lists(st.sampled_from(PIECES) | st.binary(max_size=9)).map(b"".join)
@@ -17,7 +17,7 @@ ANY_BYTES = st.lists(st.sampled_from(PIECES) | st.binary(max_size=9)).map(b"".jo
 
 @given(ANY_BYTES)
 def test_the_splice_changes_no_other_byte(raw):
-    assert unstamped(stamp(raw, [("X-Spamnb", "ham")])) == raw
+    assert unstamped(with_headers(raw, [("X-Spamnb", "ham")])) == raw
 
 
 @settings(max_examples=15)
