@@ -1,13 +1,15 @@
 """Turn a mail into its features."""
 
+import re
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from spamnb.bayes.counts import WORD, Features
 from spamnb.features.content import Content
 from spamnb.features.fields import FIELDS
 from spamnb.features.language import DEFAULT_LANGUAGE, stems_for
 from spamnb.features.measurements import measure
-from spamnb.features.snowball import stemmer_name
+from spamnb.features.snowball import KNOWN_STEMMER, stemmer_name
 from spamnb.features.vocabulary import Vocabulary
 from spamnb.features.words import split_words
 from spamnb.mail.mime import Mail
@@ -16,8 +18,17 @@ _VERSION = 4
 """Raise this when a mail's features change: mail learned before is then learned afresh."""
 
 
-def feature_version() -> str:
-    return f"{_VERSION}/{stemmer_name()}"
+def feature_version(language: str = DEFAULT_LANGUAGE) -> str:
+    """What a mail that is learned now records of the code that read it."""
+    return f"{_VERSION}/{stemmer_name(language)}"
+
+
+@cache
+def is_current(version: str, language: str = DEFAULT_LANGUAGE) -> bool:
+    """Whether a mail that was read by that version would have the same features today."""
+    # 2.0 recorded the release of NLTK, and those that it allowed all have the known stems.
+    version = re.sub(r"nltk-snowball-3\.(9|10)\b.*", KNOWN_STEMMER, version)
+    return version == feature_version(language)
 
 
 class Extractor:

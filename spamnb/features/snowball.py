@@ -1,7 +1,7 @@
 """NLTK's Snowball stemmers, without the second that `import nltk` takes.
 
-This leans on NLTK's layout. pyproject.toml bounds the version, and a test compares the
-stems with those of a normal import.
+This file alone leans on NLTK's layout. pyproject.toml bounds the version, and a test compares
+the stems with those of a normal import.
 """
 
 import os
@@ -13,7 +13,13 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
 
+from xxhash import xxh32_hexdigest
+
 from spamnb.errors import SpamnbError
+
+KNOWN_STEMMER = "nltk-snowball-3.10.4"
+"""Any release that stems the samples as this one does."""
+_SAMPLES = os.path.join(os.path.dirname(__file__), "stem_samples.txt")
 
 
 def stemmer(language: str) -> Callable[[str], str]:
@@ -22,10 +28,14 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 
 @cache
-def stemmer_name() -> str:
-    """Stems drift between versions, so the model records which one made them."""
-    with open(os.path.join(_nltk_folder(), "VERSION"), encoding="ascii") as file:
-        return f"nltk-snowball-{file.read().strip()}"
+def stemmer_name(language: str = "english") -> str:
+    """Names the stems, and not the release: most releases of NLTK change none of them."""
+    with open(_SAMPLES, encoding="utf-8") as file:
+        samples = [line.split() for line in file if line.startswith(f"{language} ")]
+    stems = [*map(stemmer(language), [word for _, word, _ in samples])]
+    if stems == [stem for _, _, stem in samples]:
+        return KNOWN_STEMMER
+    return f"nltk-snowball-changed-{xxh32_hexdigest(' '.join(stems).encode())}"
 
 
 def _nltk_folder() -> str:
