@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Iterator, Sequence
+from contextlib import ExitStack, suppress
 
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
@@ -19,8 +20,8 @@ from spamnb.mailboxes.local.directory import mail_names
 from spamnb.mailboxes.local.layout import folder_name
 from spamnb.mailboxes.local.maildir import is_maildir, maildir_token
 from spamnb.mailboxes.message import STDIN, Message
-from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount, Role
-from spamnb.mailboxes.roles import role_of_name
+from spamnb.mailboxes.protocol import Account, Folder, ReadOnlyAccount, Role
+from spamnb.mailboxes.roles import is_named, role_of_name
 from spamnb.mailboxes.sources import check_source, list_source
 from spamnb.mailboxes.stamps import change_stamp, tree_stamp
 
@@ -102,3 +103,71 @@ class SourceAccount(ReadOnlyAccount):
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         return (message for _, message in list_classes([self._sources[folder]], known))
+
+
+class _OneSource(SourceAccount):
+    def __init__(self, label: str | None, source: str, piped: Iterator[Message] | None) -> None:
+        super().__init__([Labelled(label or "", source)])
+        self._label, self._piped = label, piped
+
+    def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
+        if self._piped:
+            return self._piped
+        return super().list(folder, known) if self._label else list_source(folder.name, known=known)
+
+
+def open_folders(
+    stack: ExitStack,
+    corpus: str | None,
+    mailboxes: Sequence[tuple[str | None, str, Iterator[Message] | None]],
+    password_command: str | None,
+    token_command: str | None,
+) -> list[tuple[Account, Folder, str | None]]:
+    from spamnb.mailboxes.accounts import is_account, open_account
+
+    found: list[tuple[Account, Folder, str | None]] = []
+    account: Account
+    if corpus is not None and is_account(corpus):
+        account = stack.enter_context(open_account(corpus, password_command, token_command))
+        folders = account.folders()
+        if folders and not any(folder.role in (Role.INBOX, Role.GOOD) for folder in folders):
+            raise SpamnbError(
+                f"{corpus} is a {folders[0].use or folders[0].role} folder and no account; "
+                "name the account, or put --spam or --ham before each folder"
+            )
+        given: dict[Folder, str | None] = {}
+        outside = []
+        for label, source, piped in mailboxes:
+            if not (named := [folder for folder in folders if _is_meant(folder, source)]):
+                outside.append((label, source, piped))
+            for folder in named:
+                if given.setdefault(folder, label) != label:
+                    raise SpamnbError(f"{folder.name} is given two classes; give it one")
+        found += [(account, folder, given.get(folder)) for folder in folders]
+        mailboxes = outside
+    elif corpus is not None:
+        account = SourceAccount(labelled_sources(corpus))
+        found += [(account, folder, folder.label) for folder in account.folders()]
+    for label, source, piped in mailboxes:
+        if label is None and not piped and is_account(source):
+            account = stack.enter_context(open_account(source, password_command, token_command))
+        else:
+            check_source(source)
+            account = _OneSource(label, source, piped)
+            if label is None and os.path.isdir(source) and has_ham_folder(source):
+                with suppress(SpamnbError):
+                    account = SourceAccount(labelled_sources(source))
+        is_plain = not account.config.location
+        found += [(account, f, f.label or None if is_plain else None) for f in account.folders()]
+    return found
+
+
+def _is_meant(folder: Folder, source: str) -> bool:
+    """Whether `source` is this folder's path or name, or a plain directory above it."""
+    if not os.path.exists(source):
+        return source != STDIN and is_named(folder.name, source)
+    path = os.path.realpath(source)
+    if folder.id == path:
+        return True
+    is_below = folder.id.startswith(os.path.join(path, "")) and not is_maildir(path)
+    return is_below and folder.role is Role.GOOD

@@ -91,6 +91,10 @@ class Account(ABC):
         """Whether today's traffic is used up, so that `sort` is to fetch only new mail."""
         return False
 
+    def is_synced(self, folder: Folder) -> bool:
+        """Whether mbsync or offlineimap carries this folder's moves to a server."""
+        return False
+
     @abstractmethod
     def flags(self, folder: Folder, message: Message) -> Flags | None:
         """The message's flags as they are now, or None if it has left the folder."""
