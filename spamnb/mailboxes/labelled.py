@@ -9,8 +9,8 @@ from functools import partial
 from typing import NamedTuple
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
-from spamnb.errors import SpamnbError
 from spamnb.mailboxes.message import STDIN, Message
+from spamnb.mailboxes.names import class_name as class_name
 from spamnb.mailboxes.sources import list_source
 
 LEFT_OUT = ""
@@ -30,14 +30,6 @@ class Labelled(NamedTuple):
 
 class ClassFolder(Labelled):
     """One of a CORPUS, below which any name may be a topic. Only the usual few are left out."""
-
-
-def class_name(name: str) -> str:
-    """The class that a name given by the user stands for."""
-    name = name.strip().lower()
-    if name == UNSURE or not 0 < len(name) <= 60 or not name.isprintable() or ";" in name:
-        raise SpamnbError(f"{name!r} cannot name a class; use a short name other than {UNSURE!r}")
-    return MEANINGS.get(name) or name
 
 
 def bare_name(name: str) -> str:

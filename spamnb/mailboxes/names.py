@@ -1,14 +1,28 @@
-"""Look a folder's name up in names.toml."""
+"""Look the name of a folder or a class up in names.toml."""
 
 import os
 import re
 import unicodedata
 from functools import cache
 
+from spamnb.bayes.counts import HAM, SPAM, UNSURE
+from spamnb.errors import SpamnbError
+
 
 def use_of_name(name: str, table: str = "folder") -> str:
     """The key under which `table` lists the name, such as "junk". Empty for an unknown name."""
-    return _uses(table).get(_plain(name), "")
+    return _uses(table).get(_plain(name, table), "")
+
+
+def class_name(name: str) -> str:
+    """The class that a name given by the user stands for."""
+    name = name.strip().lower()
+    if name in (HAM, SPAM):
+        return name  # so a correction need not load the table
+    if name == UNSURE or not 0 < len(name) <= 60 or not name.isprintable() or ";" in name:
+        raise SpamnbError(f"{name!r} cannot name a class; use a short name other than {UNSURE!r}")
+    use = use_of_name(name, "class")
+    return use if use in (HAM, SPAM) else name
 
 
 @cache
@@ -18,16 +32,17 @@ def _uses(table: str) -> dict[str, str]:
     with open(os.path.join(os.path.dirname(__file__), "names.toml"), "rb") as file:
         names_by_use = tomllib.load(file)[table]
     return {
-        _plain(name): use
+        _plain(name, table): use
         for use, names in names_by_use.items()
-        for name in re.split("[,\n]", names)
-        if name.strip()
+        for name in re.split(", |\n", names.strip())
     }
 
 
 @cache
-def _plain(name: str) -> str:
+def _plain(name: str, table: str) -> str:
     """The form in which "Junk E-mail", "junk_email" and "Junk Email 2025" are the same."""
+    if table == "class":
+        return name.lower()
     name = name.partition(" (")[0]  # Apple Mail adds the account's name in brackets
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
     return letters.rstrip("0123456789")
