@@ -91,6 +91,8 @@ def main() -> NoReturn:
     except Exception as error:
         status, message = _describe(error)
     warn(message)
+    if status == 1 and any(word.partition("=")[0] == "--is" for word in arguments):
+        status = 3  # 1 is an answer there: another verdict
     if next((word for word in arguments if word in COMMANDS), None) == "filter":
         from spamnb.cli.filter import pass_through
 

@@ -2,12 +2,15 @@
 
 import json
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from spamnb.bayes.decision import Decision, Reason
 
 
-def decision_json(source: str, decision: Decision, top: int | None) -> str:
+def decision_json(
+    source: str, decision: Decision, top: int | None, facts: Mapping[str, Any] | None = None
+) -> str:
     # Listing the terms is slow, and both the reasons and the contributions need them.
     terms = [*decision.evidence.present_terms()]
     decision = decision._replace(evidence=decision.evidence._replace(present_terms=lambda: terms))
@@ -15,6 +18,7 @@ def decision_json(source: str, decision: Decision, top: int | None) -> str:
     return to_json(
         {
             "source": source,
+            **(facts or {}),
             "label": decision.label,
             "verdict": decision.verdict,
             "reason": decision.reason,

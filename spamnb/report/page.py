@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -11,12 +11,14 @@ from itertools import accumulate, pairwise
 from spamnb.bayes.decision import Decision, Sides
 from spamnb.features.extract import Extractor
 from spamnb.features.words import split_spans
+from spamnb.mail.header import first
 from spamnb.mail.mime import Mail
 from spamnb.report.cells import number, printable
 from spamnb.report.view import Line, Table, headline, heaviest, table_of
 
 _SHOWN_CHARACTERS = 50_000
 _SHOWN_HIDDEN_CHARACTERS = 2_000
+_LONGEST_FACT = 300
 # Persian, emoji and newsletters are full of these. Unlike direction marks, they move no text.
 _JOINERS = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
@@ -39,20 +41,35 @@ def _page_start() -> str:
 
 
 def decision_html(
-    source: str, decision: Decision, mail: Mail | None, extractor: Extractor, top: int | None
+    source: str,
+    decision: Decision,
+    mail: Mail | None,
+    extractor: Extractor,
+    top: int | None,
+    facts: Mapping[str, object],
 ) -> str:
     table = table_of(decision, top)
     because = f", because {decision.reason}" if decision.reason else ""
     shown = _tinted_mail(decision, mail, extractor) if mail else "<p>It could not be read.</p>"
     return f"""<article>
 <header><h1>Verdict: {_text(decision.verdict)}</h1>
-<p>{_text(headline(decision) + because)} ·
-<bdi>{_text("stdin" if source == "-" else source)}</bdi></p></header>
+<p>{_text(headline(decision) + because)}</p>
+<dl>{_facts(source, mail, facts)}</dl></header>
 <section><h2>The mail</h2>{shown}</section>
 <section><h2>The reasons</h2>
 <div class="reasons">{_table(table, decision.sides[0], "term" if top is None else "word")}</div>
 <p class="legend">{_lines(table.legend)}</p></section>
 </article>"""
+
+
+def _facts(source: str, mail: Mail | None, facts: Mapping[str, object]) -> str:
+    known = {name: mail.decode(first(mail.fields, name)) for name in ("from", "date") if mail}
+    shown = {**known, "source": "stdin" if source == "-" else source, **facts}
+    return "".join(
+        f"<dt>{_text(name)}</dt><dd><bdi>{_text(str(value)[:_LONGEST_FACT])}</bdi></dd>"
+        for name, value in shown.items()
+        if value
+    )
 
 
 def _text(text: str) -> str:
