@@ -7,6 +7,7 @@ is stored as the gap from the one before, which takes about a byte and a half.
 import json
 import sys
 from array import array
+from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -55,11 +56,14 @@ class ClassTerms:
         self.label, self.ids, self._read = label, file.ids, file.read
         self.fields: list[str] = list(file.contents["tables"])
         self._blocks: list[dict[str, Any]] = file.contents["blocks"][label]
+        # Mails are read in the file's order, so it is enough to remember one block.
+        self.gaps = lru_cache(len(self.fields))(self._gaps)
+        self.measurements = lru_cache(1)(self._measurements)
 
-    def measurements(self, block: int) -> list[dict[str, int]]:
+    def _measurements(self, block: int) -> list[dict[str, int]]:
         return list(json.loads(zstd.decompress(self._read(self._blocks[block]["measurements"]))))
 
-    def gaps(self, block: int, field: str) -> tuple[memoryview, memoryview]:
+    def _gaps(self, block: int, field: str) -> tuple[memoryview, memoryview]:
         stored = self._blocks[block]
         return gaps(self._read(stored["terms"][field]), stored["mails"])
 

@@ -1,25 +1,27 @@
 """A model being changed. A small change joins the journal; a large one writes a new file."""
 
+import resource
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.errors import SpamnbError
+from spamnb.scoring.fitted import unfitted
 from spamnb.scoring.public import needs_own_ham
 from spamnb.store import writing
 from spamnb.store.atomic import replacing
 from spamnb.store.counts import Change
-from spamnb.store.file import ModelFile
+from spamnb.store.file import ModelFile, signature_at, with_site
 from spamnb.store.format2 import Format2
-from spamnb.store.ledger import MAILS, Entry, Ledger, Packed
-from spamnb.store.model import Settings, is_fit_current
+from spamnb.store.ledger import MAILS, Ledger, Packed
+from spamnb.store.model import Model, Settings, is_fit_current
 from spamnb.store.spool import Spool
 
 _JOURNAL_BYTES = 1_000_000
 """Every delivery reads the journal, so it is folded in at this size: some 300 mails."""
 _MOST_MAILS_APPENDED = 200
+_MEMORY_FOR_ANY_FOLD = 1 << 30
 
 
 class Sizes(NamedTuple):
@@ -32,58 +34,84 @@ class Sizes(NamedTuple):
 
 
 class Draft:
-    """Edit `settings` and `ledger`, then `save` once. Without `origin` it starts empty.
+    """Edit `settings` and `ledger`, and `save` as often as you like.
 
-    A new model with a `site` holds only a user's own mail, and is read on top of that model.
+    Without `origin` it starts empty. A new model with a `site` holds only a user's own mail, and
+    is read on top of that model.
     """
 
     def __init__(self, origin: str | None, site: str | None = None) -> None:
-        self._file = ModelFile(origin) if origin else None
-        self.signature = self._file.signature if self._file else None
-        self.ledger = self._file.ledger() if self._file else Ledger()
-        self.settings = self._file.settings if self._file else Settings()
-        if site and not self._file:
+        self.file = ModelFile(origin) if origin else None
+        """As it was opened, or last saved."""
+        self.ledger = self.file.ledger() if self.file else Ledger()
+        self.settings = self.file.settings if self.file else Settings()
+        if site and not self.file:
             self.settings = ModelFile(site).settings._replace(site=site, keep=0)
         self._spool = Spool()
+
+    @property
+    def signature(self) -> tuple[int, ...] | None:
+        return self.file.signature if self.file else None
+
+    @property
+    def _stored(self) -> Format2 | None:
+        """None where there is no journal to append to."""
+        return self.file.stored if self.file and isinstance(self.file.stored, Format2) else None
+
+    def is_current(self, path: str) -> bool:
+        """Whether no other process has made or changed the file since it was opened or saved."""
+        return signature_at(path) == self.signature
 
     def hold(self, packed: bytes) -> Packed:
         """Put `pack_features(...)` aside, and return what an Entry keeps in its place."""
         return self._spool.hold(packed)
 
+    def model(self) -> Model:
+        """The counts as the ledger now stands, with the stored fit. Later edits leave it alone."""
+        if self._stored:
+            own = self._stored.model(self._pending())
+        elif self.file and not self.ledger.entries.changes():
+            own = self.file.stored.model()
+        else:
+            from spamnb.store.recount import Recount
+
+            counts = Recount(list(self.ledger.entries.values())).counts()
+            fit = self.file.stored.model().fit if self.file else unfitted(counts.mails)
+            own = Model(self.settings, counts, fit)
+        return with_site(own._replace(settings=self.settings))
+
+    @property
+    def is_fold_due(self) -> bool:
+        """Whether the stored fit no longer suits the ledger. Save before judging, then."""
+        if not self._stored or len(self.ledger.entries.changes()) > _MOST_MAILS_APPENDED:
+            return True
+        return _needs_new_fit(self._stored, self._pending())
+
     @property
     def has_forgotten_words(self) -> bool:
         """Whether the file may show words of a forgotten mail, until it is folded."""
-        stored = self._file.stored if self._file else None
-        if not isinstance(stored, Format2):
-            return False
-        tables = [record["records"].get(MAILS, {}) for record in stored.journal]
-        return any(text is None for table in tables for text in table.values())
+        journal = self._stored.journal if self._stored else []
+        return any(None in record["records"].get(MAILS, {}).values() for record in journal)
 
     def save(self, path: str, backup: bool = False, fold: bool = False) -> Sizes:
         """Call it with the lock held. With `fold`, the journal is left with no mail in it."""
-        file, changed = self._file, self.ledger.entries.changes()
-        if file is None or backup or self.settings != file.settings:
+        stored, changed = self._stored, len(self.ledger.entries.changes())
+        if not stored or backup or self.settings != stored.settings:
             return self.rewrite(path, backup)
-        records = self.ledger.record_changes()
-        stored = file.stored
-        if not isinstance(stored, Format2):
-            return self.rewrite(path) if changed or records else Sizes(*stored.sizes())
-        if fold and (changed or stored.changes or not is_fit_current(stored.contents["fit"])):
-            return self.rewrite(path)
-        if not changed and not records:
-            return _sizes(stored, stored.changes)
-        if len(changed) > _MOST_MAILS_APPENDED or not writing.may_append(path):
+        if changed > _MOST_MAILS_APPENDED or (fold and (changed or stored.changes)):
             return self.rewrite(path)
 
-        changes, lines = _journal_changes(changed, first=len(stored.changes))
-        plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
-        record = writing.pack_record({"changes": plain, "records": records | {MAILS: lines}})
-        writing.append(path, stored, record)
-        if _is_fold_due(stored, changes, len(record)):
+        changes, journal_bytes = self._pending(), len(stored.tail)
+        is_due = _needs_new_fit(stored, changes)
+        if records := self.ledger.record_changes(first_place=-1 - len(stored.changes)):
+            if not writing.may_append(path):
+                return self.rewrite(path)
+            self._append(path, stored, changes, records)
+        if is_due or _passes(journal_bytes, len(stored.tail), _JOURNAL_BYTES):
             # The change is safe by now. Where memory or the disk is short, a later run folds it.
             with suppress(Exception):  # short of memory, an import can raise nearly anything
-                Draft(path).rewrite(path)
-        return _sizes(stored, stored.changes + changes)
+                return self.rewrite(path)
+        return _sizes(stored)
 
     def rewrite(self, path: str, backup: bool = False, fit: Any = None) -> Sizes:
         """Count the whole ledger, fit the verdict unless `fit` is given, and write a new file."""
@@ -92,57 +120,61 @@ class Draft:
 
         try:
             with replacing(path, backup) as file:
-                sums = write_folded(file, self.settings, self._file, self.ledger, fit)
+                sums = write_folded(file, self.settings, self.file, self.ledger, fit)
         except (MemoryError, zstd.ZstdError):  # on checked data, zstd fails only for memory
             raise SpamnbError(
                 f"too little memory to write the model {path}; it is unchanged, "
                 "so run `spamnb train` on your folders with more"
             ) from None
+        self.file = ModelFile(path)
+        self.ledger.saved_in(self.file.stored)
         return Sizes(sums["classes"], sums["public_ham"])
 
+    def _append(self, path: str, stored: Format2, changes: list[Change], records: Any) -> None:
+        assert self.file
+        plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
+        writing.append(path, stored, {"changes": plain, "records": records})
+        stored.changes += changes
+        self.file.signature = signature_at(path)
+        self.ledger.saved_in(stored)
 
-def _journal_changes(
-    changed: Mapping[str, tuple[Entry | None, Entry | None]], first: int
-) -> tuple[list[Change], dict[str, str | None]]:
-    """What to add to the counts and take from them, and each key's line in the table of mails."""
-    changes: list[Change] = []
-    lines: dict[str, str | None] = {}
-    for key, (old, new) in changed.items():
-        lines[key] = None
-        if old:
-            changes.append((-1, old.label, old.public, old.terms()._replace(stems="")))
-        if new:
-            lines[key] = new.record(place=-1 - first - len(changes))
-            changes.append((+1, new.label, new.public, new.terms()))
-    return changes, lines
+    def _pending(self) -> list[Change]:
+        """The mails to add to the stored counts, and then those to take out."""
+        pairs = self.ledger.entries.changes().values()
+        added = [(+1, new.label, new.public, new.terms()) for _, new in pairs if new]
+        taken = sorted((old for old, _ in pairs if old), key=lambda entry: entry.place_in_file)
+        return added + [(-1, e.label, e.public, e.terms()._replace(stems="")) for e in taken]
 
 
-def _sizes(stored: Format2, changes: Iterable[Change]) -> Sizes:
+def _sizes(stored: Format2) -> Sizes:
     sums = stored.contents["sums"]
     mails, public_ham = Counter(sums["classes"]), sums["public_ham"]
-    for sign, label, public, _ in changes:
+    for sign, label, public, _ in stored.changes:
         mails[label] += sign
         if public and label != SPAM:
             public_ham += sign
     return Sizes({label: mails[label] for label in sorted(mails) if mails[label]}, public_ham)
 
 
-def _is_fold_due(stored: Format2, new: list[Change], new_bytes: int) -> bool:
-    """The verdict is fitted again when a tenth of the spam or of the own good mail has changed.
-
-    A limit is due once each time it is passed, so a fold that fails is not tried at every change.
-    """
-
-    def passes(before: int, more: int, limit: int) -> bool:
-        return (before + more) // limit > before // limit
-
+def _needs_new_fit(stored: Format2, new: list[Change]) -> bool:
+    """Another version made the fit, or a tenth of the spam or of the own good mail has changed."""
+    if not is_fit_current(stored.contents["fit"]):
+        # Under Dovecot's limit a large model's fold would fail again at every correction.
+        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if limit == resource.RLIM_INFINITY or limit >= _MEMORY_FOR_ANY_FOLD:
+            return True
     sums = stored.contents["sums"]
     good, spam = good_and_spam(sums["classes"])
     # A fold costs more in a larger model, so there it waits for more changes.
     fewest = max(1, (good + spam) // 500)
-    for is_spam, size in ((True, spam), (False, good - sums["public_ham"])):
-        before = sum(1 for _, label, _, _ in stored.changes if (label == SPAM) == is_spam)
-        more = sum(1 for _, label, _, _ in new if (label == SPAM) == is_spam)
-        if passes(before, more, max(fewest, size // 10)):
-            return True
-    return passes(len(stored.tail), new_bytes, _JOURNAL_BYTES)
+    before = Counter(label == SPAM for _, label, _, _ in stored.changes)
+    after = before + Counter(label == SPAM for _, label, _, _ in new)
+    return any(
+        _passes(before[is_spam], after[is_spam], max(fewest, size // 10))
+        for is_spam, size in ((True, spam), (False, good - sums["public_ham"]))
+    )
+
+
+def _passes(before: int, after: int, limit: int) -> bool:
+    """Once for each multiple of the limit, so a fold that fails is not tried at every change."""
+    return after // limit > before // limit

@@ -24,23 +24,17 @@ class ModelFile:
     def __init__(self, path: str) -> None:
         self.path = path
         file = OpenFile(path)
-        self.signature = signature(file.status)
+        self.signature: tuple[int, ...] | None = signature(file.status)
         self.stored = _read_format(file)
         self.version, self.settings = self.stored.version, self.stored.settings
-        self._site_signature = _signature_at(self.settings.site)
+        self._site_signature = signature_at(self.settings.site)
 
     def model(self) -> Model:
-        own = self.stored.model()
-        if self._site_signature is None:
-            return own
-        from spamnb.store.site import SummedCounts
-
-        site = _site_model(self.settings.site, self._site_signature)
-        return Model(own.settings, SummedCounts(site.counts, own.counts), site.fit)
+        return with_site(self.stored.model())
 
     def is_current(self) -> bool:
         """Whether the file, and any site's model below it, are still as they were read."""
-        now = _signature_at(self.path), _signature_at(self.settings.site)
+        now = signature_at(self.path), signature_at(self.settings.site)
         return now == (self.signature, self._site_signature)
 
     def records(self, name: str) -> Records:
@@ -72,7 +66,17 @@ def _read_format(file: OpenFile) -> "Format1 | Format2":
     raise file.damaged()
 
 
-def _signature_at(path: str) -> tuple[int, ...] | None:
+def with_site(own: Model) -> Model:
+    """The model of a user of `serve --models` is read on top of the site's."""
+    if (site_signature := signature_at(own.settings.site)) is None:
+        return own
+    from spamnb.store.site import SummedCounts
+
+    site = _site_model(own.settings.site, site_signature)
+    return Model(own.settings, SummedCounts(site.counts, own.counts), site.fit)
+
+
+def signature_at(path: str) -> tuple[int, ...] | None:
     try:
         return signature(os.stat(path)) if path else None
     except FileNotFoundError:

@@ -8,7 +8,7 @@ from spamnb.store.file import ModelFile
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import MAILS, Entry, Ledger
 from spamnb.store.model import Settings
-from spamnb.store.records import pack_records
+from spamnb.store.records import Records, pack_records
 from spamnb.store.recount import Recount
 from spamnb.store.spool import Spool
 from spamnb.store.writing import write_model
@@ -20,13 +20,12 @@ def write_folded(
     """`origin` is the file that the ledger was read from. Returns the sums."""
     entries = current_entries(ledger, origin)
     counted = Recount(list(entries.values()), old_stems(origin))
-    lines = {
-        key: entry.record(place=number)
-        for (key, entry), number in zip(entries.items(), counted.numbers)
-    }
+    mails = Records()
+    for (key, entry), number in zip(entries.items(), counted.numbers):
+        mails[key] = entry.record(place=number)
     tables = {name: pack_records(ledger.records(name).texts()) for name in ledger.table_names()}
-    tables[MAILS] = pack_records(lines)
-    del entries, lines
+    tables[MAILS] = pack_records(mails.texts())
+    del entries, mails
     fitted = fitted or fit(counted.mails, counted.matrix_of, settings.keep)._asdict()
     write_model(file, counted, tables, {"settings": settings.to_stored(), "fit": fitted})
     return counted.sums

@@ -1,5 +1,6 @@
 """Read a model of format 2: what was counted, and the journal of changes since."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -32,13 +33,13 @@ class Format2(Layout):
     def check_ledger(self) -> None:
         self.check("ledger")
 
-    def model(self) -> Model:
+    def model(self, unsaved: Sequence[Change] = ()) -> Model:
         tables = {
             field: PackedTable(*map(self.read, spans))
             for field, spans in self.contents["tables"].items()
         }
         counts = StoredCounts(self.contents["sums"], tables, self.stored_stems)
-        counts.correct(self.changes)
+        counts.correct([*self.changes, *unsaved])
         return Model(self.settings, counts, stored_fit(self.contents["fit"], counts))
 
     def table_names(self) -> list[str]:

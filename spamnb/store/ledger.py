@@ -1,10 +1,10 @@
 """The record of each mail learned. The counts are its column sums."""
 
-import json
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any, NamedTuple, Protocol
 
-from spamnb.store.records import Records
+from spamnb.store.blocks import StoredTerms
+from spamnb.store.records import Changes, Records
 from spamnb.store.spool import Spooled, fetch
 from spamnb.store.terms import HashedMail, unpack
 
@@ -37,12 +37,16 @@ class Entry(NamedTuple):
             return unpack(fetch(self.packed))
         return self.packed.read()
 
-    def record(self, place: Any) -> str:
-        """Its line in the table of mails. `place` tells the file where its terms lie."""
-        return _to_json([self.label, self.version, self.time, int(self.public), self.path, place])
+    @property
+    def place_in_file(self) -> tuple[str, int]:
+        """Mails that are read in this order open each block once."""
+        if isinstance(self.packed, StoredTerms):
+            return self.packed.of_class.label, self.packed.number
+        return "", 0
 
-
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
+    def record(self, place: Any) -> list[Any]:
+        """Its value in the table of mails. `place` tells the file where its terms lie."""
+        return [self.label, self.version, self.time, int(self.public), self.path, place]
 
 
 class Correction(NamedTuple):
@@ -58,6 +62,9 @@ class Entries(MutableMapping[str, Entry]):
     """By key: the mail's identity, and for text without headers "+" and a mark of its file."""
 
     def __init__(self, records: Records, locate: Callable[[str, Any], Packed]) -> None:
+        self.start_from(records, locate)
+
+    def start_from(self, records: Records, locate: Callable[[str, Any], Packed]) -> None:
         self._records, self._locate = records, locate
         self._current: dict[str, Entry] = {}
         self._saved: dict[str, Entry | None] = {}
@@ -73,7 +80,7 @@ class Entries(MutableMapping[str, Entry]):
         if key not in self._saved:
             self._saved[key] = self[key] if key in self._records else None
         self._current[key] = entry
-        self._records.set_text(key, "")  # its line is made when it is saved
+        self._records[key] = entry.record(place=None)  # it gets one when it is saved
 
     def __delitem__(self, key: str) -> None:
         self._saved.setdefault(key, self[key])
@@ -90,6 +97,13 @@ class Entries(MutableMapping[str, Entry]):
 
     def __bool__(self) -> bool:
         return bool(self._records)
+
+    def labels(self) -> dict[str, str]:
+        """Each mail's class. This and `versions` are far quicker than making every Entry."""
+        return {key: record[0] for key, record in self._records.as_dict().items()}
+
+    def versions(self) -> dict[str, str]:
+        return {key: record[1] for key, record in self._records.as_dict().items()}
 
     def changes(self) -> dict[str, tuple[Entry | None, Entry | None]]:
         """For each key that differs from the file, the entry there and the entry now."""
@@ -160,12 +174,30 @@ class Ledger:
         return FORMAT_1_KEYS in self.records(HISTORY)
 
     def table_names(self) -> list[str]:
-        """All tables but that of the mails."""
-        return sorted({*self._file.table_names(), *self._tables} - {MAILS})
+        """All tables that hold a record, but that of the mails."""
+        names = {*self._file.table_names(), *self._tables} - {MAILS}
+        return sorted(filter(self.records, names))
 
-    def record_changes(self) -> dict[str, dict[str, str | None]]:
-        changes = {name: table.changes() for name, table in self._tables.items() if name != MAILS}
-        return {name: dict(changed) for name, changed in changes.items() if changed}
+    def drop(self, name: str) -> None:
+        self.records(name).clear()
+
+    def record_changes(self, first_place: int) -> dict[str, Changes]:
+        """What differs from the file. The new entries get places from `first_place` down."""
+        mails, changed = self.records(MAILS), self.entries.changes()
+        added = {key: new for key, (_, new) in changed.items() if new}
+        for number, (key, entry) in enumerate(added.items()):
+            mails[key] = entry.record(first_place - number)
+        changes = {name: table.changes() for name, table in self._tables.items()}
+        changes[MAILS] = {key: mails.text(key) for key in changed}
+        return {name: lines for name, lines in changes.items() if lines}
+
+    def saved_in(self, file: LedgerFile) -> None:
+        """Carry on from `file`, which now holds all of this, with the mails at new places."""
+        self._file = file
+        for table in self._tables.values():
+            table.mark_saved()
+        self._tables[MAILS] = file.records(MAILS)
+        self.entries.start_from(self._tables[MAILS], file.locate)
 
 
 def identity_of(key: str) -> str:

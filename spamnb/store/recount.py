@@ -9,6 +9,7 @@ import numpy as np
 
 from spamnb.bayes.counts import SPAM, WORD, add_moments, good_and_spam
 from spamnb.bayes.matrix import FieldMatrix, Integers, LearnedMail
+from spamnb.scoring.held_out import held_out_log_odds
 from spamnb.store import blocks
 from spamnb.store.blocks import BLOCK_MAILS, ClassTerms, StoredTerms
 from spamnb.store.counting import Ids, TableBuilder, sorted_distinct
@@ -42,7 +43,7 @@ class Recount:
             "totals": {},
             "moments": {},
         }
-        in_order = sorted(range(len(entries)), key=lambda index: _place_in_file(entries[index]))
+        in_order = sorted(range(len(entries)), key=lambda index: entries[index].place_in_file)
         by_class: dict[str, list[Entry]] = {label: [] for label in self.sums["classes"]}
         for index in in_order:
             members = by_class[entries[index].label]
@@ -134,6 +135,14 @@ class Recount:
         )
 
 
+def held_out_scores(entries: Sequence[Entry], tested: Sequence[int]) -> list[float]:
+    """The scores of the entries at the positions `tested`, by the counts of all the others."""
+    counted = Recount(entries)
+    position = {index: at for at, index in enumerate(counted.order)}
+    group = [position[index] for index in tested]
+    return list(held_out_log_odds(counted.mails, counted.matrix_of, [group])[group].tolist())
+
+
 def _distinct_ids(entries: Sequence[Entry], stems: StemPool) -> dict[str, Ids]:
     """For each field, every id that the mails hold. Their stems are added to `stems`."""
     found: dict[str, list[Ids]] = {}
@@ -159,16 +168,9 @@ def _joined_ids(mails: Sequence[HashedMail], field: str) -> Ids:
     return np.frombuffer(b"".join([mail.ids.get(field, b"") for mail in mails]), id_type(field))
 
 
-def _place_in_file(entry: Entry) -> tuple[str, int]:
-    """Mails that are read in this order open each block once."""
-    if isinstance(entry.packed, StoredTerms):
-        return entry.packed.of_class.label, entry.packed.number
-    return "", 0
-
-
 def in_file_order(entries: Iterable[tuple[str, Entry]]) -> Iterator[tuple[str, Entry, HashedMail]]:
     """Each key and entry with its terms, in the order that is quickest to read."""
-    for key, entry in sorted(entries, key=lambda item: _place_in_file(item[1])):
+    for key, entry in sorted(entries, key=lambda item: item[1].place_in_file):
         yield key, entry, _terms_of(entry)
     _stored_block.cache_clear()
 

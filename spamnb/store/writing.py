@@ -95,20 +95,16 @@ def _dumped(value: object) -> bytes:
     return buffer.getvalue()
 
 
-def pack_record(record: Mapping[str, Any]) -> bytes:
-    """For plain values this is what `joblib.dump` writes."""
-    return pickle.dumps(record, _PROTOCOL)
-
-
 def may_append(path: str) -> bool:
     """A file with a second name may be someone's snapshot, which must not change."""
     return os.stat(path).st_nlink == 1 and os.access(path, os.W_OK)
 
 
-def append(path: str, stored: Layout, record: bytes) -> None:
+def append(path: str, stored: Layout, change: dict[str, Any]) -> None:
     """Call it with the lock held. Until the seal is written, readers and crashes see no change."""
-    old = stored.seal
-    new = layout.seal_for(old.contents_start, stored.tail + record)
+    record = pickle.dumps(change, _PROTOCOL)  # for plain values, just what `joblib.dump` writes
+    old, tail = stored.seal, stored.tail + record
+    new = layout.seal_for(old.contents_start, tail)
     with open(path, "r+b", buffering=0) as file:
         # Root may be writing in a user's folder, where the name could now lead anywhere.
         if not os.path.samestat(os.fstat(file.fileno()), stored.file.status):
@@ -129,3 +125,5 @@ def append(path: str, stored: Layout, record: bytes) -> None:
         os.pwrite(file.fileno(), new.pack(), layout.SEAL_START)
         file.truncate(new.journal_end)
         os.fsync(file.fileno())
+    stored.seal, stored.tail = new, tail
+    stored.journal.append(change)

@@ -32,6 +32,8 @@ FEATURES = st.builds(
 LABELS = st.sampled_from(["ham", "spam", "work"])
 # A mail is learned, moved (no features) or forgotten (no class).
 EDITS = st.tuples(st.sampled_from("abcdefg"), st.none() | LABELS, st.none() | FEATURES)
+# Some edits, whether to fold them in, and whether to open the file anew for them.
+RUNS = st.tuples(st.lists(EDITS, max_size=6), st.booleans(), st.booleans())
 
 
 def everything(counts):
@@ -51,14 +53,16 @@ def small_blocks(monkeypatch):
 
 
 @settings(max_examples=60)
-@given(st.lists(st.tuples(st.lists(EDITS, max_size=6), st.booleans()), min_size=1, max_size=6))
+@given(st.lists(RUNS, min_size=1, max_size=6))
 def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
-    monkeypatch.setattr(drafts, "_is_fold_due", lambda *_: False)
+    monkeypatch.setattr(drafts, "_needs_new_fit", lambda *_: False)
     with tempfile.TemporaryDirectory() as folder:
-        path, held = f"{folder}/model", {}
-        for edits, fold in runs:
-            draft = Draft(path if os.path.exists(path) else None)
-            entries = draft.ledger.entries
+        path, held, draft = f"{folder}/model", {}, Draft(None)
+        entries, notes = draft.ledger.entries, draft.ledger.records("notes")
+        for edits, fold, reopen in runs:
+            if reopen and os.path.exists(path):
+                draft = Draft(path)
+                entries, notes = draft.ledger.entries, draft.ledger.records("notes")
             for key, label, features in edits:
                 if label and features:
                     entries[key] = Entry(label, "", 0, False, "", pack_features(features))
@@ -68,11 +72,17 @@ def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
                     held[key] = label, held[key][1]
                 elif key in held:
                     del entries[key], held[key]
-            sizes, expected = draft.save(path, fold=fold), Counts()
+                notes[key] = label
+            expected = Counts()
             for label, features in held.values():
                 expected.learn(label, features)
-            assert sizes.mails == expected.mails
-            assert everything(ModelFile(path).model().counts) == everything(expected)
+            assert entries.labels() == {key: label for key, (label, _) in held.items()}
+            assert everything(draft.model().counts) == everything(expected)
+            assert draft.save(path, fold=fold).mails == expected.mails
+            assert draft.is_current(path)
+            assert ModelFile(path).records("notes").as_dict() == dict(notes)
+            for model in (ModelFile(path).model(), draft.model()):
+                assert everything(model.counts) == everything(expected)
 
         before = [line for line in dump_lines(ModelFile(path)) if not line.startswith("state")]
         Draft(path).rewrite(path)
@@ -204,3 +214,32 @@ def test_a_mail_that_a_servers_user_forgets_leaves_no_word_behind(model, home):
     assert correct(path, mail("xylophone"), "ham", site)
     assert correct(path, mail("xylophone"), None, site)
     assert b"xylophon" not in (home / "ann").read_bytes()
+
+
+def test_a_draft_knows_when_another_has_changed_the_file(model):
+    one, other = Draft(str(model)), Draft(str(model))
+    one.ledger.records("notes")["a"] = 1
+    one.save(str(model))
+    assert one.is_current(str(model)) and not other.is_current(str(model))
+    assert not Draft(None).is_current(str(model))
+
+
+def test_a_dropped_table_is_gone(model):
+    draft = Draft(str(model))
+    draft.ledger.records("notes").update(a=1, b=2)
+    draft.rewrite(str(model))
+    draft.ledger.drop("notes")
+    draft.save(str(model))
+    assert "notes" not in Draft(str(model)).ledger.table_names()
+
+
+def test_any_save_redoes_an_outdated_fit_but_not_under_a_memory_limit(model, monkeypatch):
+    draft = Draft(str(model))
+    assert not draft.is_fold_due
+    draft.rewrite(str(model), fit={"version": 0})
+    with monkeypatch.context() as limited:
+        limited.setattr("resource.getrlimit", lambda _: (256 << 20, 256 << 20))
+        draft.save(str(model))
+    assert draft.is_fold_due
+    draft.save(str(model))
+    assert not Draft(str(model)).is_fold_due

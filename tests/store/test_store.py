@@ -70,7 +70,8 @@ class Trap:
 def test_code_in_a_well_sealed_model_never_runs(model, home):
     draft = Draft(str(model))
     draft.settings = draft.settings._replace(stemmer=Trap())
-    draft.save("trap")
+    with pytest.raises(spamnb.SpamnbError, match="damaged"):
+        draft.save("trap")
     assert "damaged" in failure("classify", "--model", "trap", stdin=HAM)
     assert not (home / "sprung").exists()
 
