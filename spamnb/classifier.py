@@ -1,8 +1,11 @@
 """A model opened for classifying."""
 
 import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from spamnb.bayes.counts import SPAM, UNSURE, Features
+from spamnb.bayes.counts import SPAM, Features
 from spamnb.bayes.decision import Decision, Explanation, Reason
 from spamnb.config import model_path, read_config
 from spamnb.errors import SpamnbError, Unreadable
@@ -11,7 +14,14 @@ from spamnb.mail.mime import Mail
 from spamnb.mailboxes.parse import parse_mail
 from spamnb.scoring.judge import Options
 from spamnb.store.file import ModelFile
+from spamnb.store.model import Model
+from spamnb.store.records import Records
 
+if TYPE_CHECKING:
+    from spamnb.senders.rules import Rules
+    from spamnb.senders.sender import Sender
+
+Tables = Callable[[str], Records]
 _DEFAULTS = Options()
 
 
@@ -28,12 +38,21 @@ class Classifier:
         stored = self.file.model()
         if not stored.counts.mails:
             raise SpamnbError(f"the model {self.file.path} is empty; run `spamnb train CORPUS`")
-        if options.threshold is None:
-            options = options._replace(threshold=read_config().threshold)
-        self.classes = stored.counts.classes
-        self.extractor = stored.settings.extractor()
-        self._counts = stored.counts
-        self._judge = stored.judge(options)
+        self._use(stored, self.file.records, options)
+
+    @classmethod
+    def of(cls, model: Model, records: Tables, options: Options = _DEFAULTS) -> "Classifier":
+        """For a model that is open already. `records` gives its tables by name."""
+        classifier = cls.__new__(cls)
+        classifier._use(model, records, options)
+        return classifier
+
+    def _use(self, model: Model, records: Tables, options: Options) -> None:
+        self._config = read_config()
+        self.classes = model.counts.classes
+        self.extractor = model.settings.extractor()
+        self._model, self._records = model, records
+        self._judge = model.judge(self._config.completed(options))
 
     def classify(self, mail: bytes) -> Decision:
         """Decide on one mail, given as its bytes. One that cannot be read is "unsure"."""
@@ -55,17 +74,32 @@ class Classifier:
         try:
             mail = Mail(parsed)
         except Unreadable as problem:
-            return self.unscored(str(problem)), None
+            return self._with_sender(self.unscored(str(problem)), parsed, None), None
         features = self.extractor.features(mail, self._judge.uses_measurements)
-        decision = self._judge.decide(features)
-        if decision.verdict == SPAM:
-            from spamnb.correspondents import is_from_correspondent  # good mail need not wait
-
-            if is_from_correspondent(self.file, parsed.header):
-                decision = decision._replace(
-                    verdict=UNSURE, reason="you have written to the sender"
-                )
+        decision = self._with_sender(self._judge.decide(features), parsed, mail)
         return self._with_reasons(decision, mail, features), mail
+
+    def decide(self, features: Features, sender: "Sender") -> Decision:
+        """The scorer's decision, with the verdict that this sender's mail gets."""
+        return self._rules.applied(self._judge.decide(features), sender)
+
+    def _with_sender(self, decision: Decision, parsed: Canonical, mail: Mail | None) -> Decision:
+        if decision.label != SPAM and not (self._config.allow or self._config.block):
+            return decision  # good mail need not wait for what could change nothing
+        from spamnb.senders.sender import from_address, sender_of
+
+        if decision.label != SPAM and not any(self._config.listing(from_address(parsed))):
+            return decision
+        return self._rules.applied(decision, sender_of(parsed, mail))
+
+    @cached_property
+    def _rules(self) -> "Rules":
+        from spamnb.senders.book import Senders
+        from spamnb.senders.rules import Rules
+
+        site = self._model.settings.site
+        below = Senders(ModelFile(site).records) if os.path.exists(site) else None
+        return Rules(Senders(self._records, below), self._config, self._judge.open_threshold)
 
     def unscored(self, reason: str) -> Decision:
         features = Features({}, {})
@@ -76,6 +110,6 @@ class Classifier:
         def find_reasons(decision: Decision, top: int | None) -> list[Reason]:
             from spamnb.reasons import Reasons  # a delivery asks for none
 
-            return Reasons(decision, mail, features, self.extractor, self._counts).rows(top)
+            return Reasons(decision, mail, features, self.extractor, self._model.counts).rows(top)
 
-        return decision._replace(learned=self._counts.mails, find_reasons=find_reasons)
+        return decision._replace(learned=self._model.counts.mails, find_reasons=find_reasons)

@@ -1,10 +1,14 @@
 """Where the model is, and the settings that the user has made once for all recipes."""
 
 import os
+import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from spamnb.errors import SpamnbError
+
+if TYPE_CHECKING:
+    from spamnb.scoring.judge import Options
 
 _MODEL_IN_DATA_FOLDER = "spamnb/model.joblib"
 
@@ -21,6 +25,8 @@ class AccountConfig(NamedTuple):
     skip: tuple[str, ...] = ()
     classes: tuple[tuple[str, str], ...] = ()
     """Pairs of a class and its folder."""
+    unsure: str | None = None
+    """The folder for new mail that is probably spam, but under the cut."""
 
     @property
     def key(self) -> str:
@@ -33,8 +39,25 @@ class AccountConfig(NamedTuple):
 class Config(NamedTuple):
     model: str | None = None
     threshold: float | None = None
+    scoring: Literal["weighted", "textbook"] | None = None
+    allow: tuple[str, ...] = ()
+    """Addresses, and domains with an @ before them, in small letters."""
+    block: tuple[str, ...] = ()
     accounts: object = None
     """As the file has them. `read_accounts` checks them, so that no slip there stops a delivery."""
+
+    def completed(self, options: "Options") -> "Options":
+        """The options, with these settings where they leave a choice open."""
+        scoring = options.scoring or (self.scoring if options.alpha is None else None)
+        threshold = self.threshold if options.threshold is None else options.threshold
+        return options._replace(scoring=scoring, threshold=threshold)
+
+    def listing(self, address: str) -> tuple[str, str]:
+        """The longest entry of `allow` that covers the address, and the longest of `block`."""
+        labels = address.rpartition("@")[2].split(".")
+        covering = [address, *("@" + ".".join(labels[at:]) for at in range(len(labels)))]
+        allowed = next((entry for entry in covering if entry in self.allow), "")
+        return allowed, next((entry for entry in covering if entry in self.block), "")
 
 
 def is_url(location: str) -> bool:
@@ -57,16 +80,31 @@ def read_config() -> Config:
             values = tomllib.loads(file.read())
     except (ValueError, OSError) as error:
         raise SpamnbError(f"cannot read {path}: {error}; mend or remove it") from None
-    model, threshold = values.pop("model", None), values.pop("threshold", None)
-    accounts = values.pop("accounts", None)
-    if values:
-        known = "only model, threshold and [accounts.NAME] exist"
-        raise SpamnbError(f"{path} sets {next(iter(values))!r}; {known}")
+    if unknown := [key for key in values if key not in Config._fields]:
+        known = "only model, threshold, scoring, allow, block and [accounts.NAME] exist"
+        raise SpamnbError(f"{path} sets {unknown[0]!r}; {known}")
+    model, threshold, scoring, allow, block, accounts = Config(**values)
     if not isinstance(model, str | None):
         raise SpamnbError(f"{path}: model must be a path in quotes")
     if threshold is not None and not (isinstance(threshold, float | int) and 0.5 <= threshold <= 1):
         raise SpamnbError(f"{path}: threshold must be a number from 0.5 to 1")
-    return Config(model and _from_config_folder(model), threshold, accounts)
+    if scoring not in (None, "weighted", "textbook"):
+        raise SpamnbError(f'{path}: scoring must be "weighted" or "textbook"')
+    # A line that is added at the end of the file joins the last table, and would allow nobody.
+    tables = accounts.values() if isinstance(accounts, dict) else ()
+    if any(isinstance(table, dict) and "allow" in table for table in tables):
+        raise SpamnbError(f"{path}: allow must stand above the first [accounts.NAME]")
+    lists = _senders("allow", allow), _senders("block", block)
+    return Config(model and _from_config_folder(model), threshold, scoring, *lists, accounts)
+
+
+def _senders(key: str, value: object) -> tuple[str, ...]:
+    entries = value if isinstance(value, list | tuple) else [value]
+    for entry in entries:
+        if not (isinstance(entry, str) and re.fullmatch(r"[^@\s<>*,]*@[\w-]+(\.[\w-]+)*", entry)):
+            forms = '"ann@example.com" or "@example.com"'
+            raise SpamnbError(f"{config_path()}: {key} holds {entry!r}; write {forms}")
+    return tuple(entry.lower() for entry in entries)
 
 
 def _from_config_folder(path: str) -> str:
@@ -97,7 +135,7 @@ def _account(name: str, table: dict[str, object]) -> AccountConfig:
             return tuple(map(str, names))
         raise fault(f"{key} must be a folder's name in quotes, or a list of them")
 
-    keys = "path, url, password_command, token_command, junk, skip, classes"
+    keys = "path, url, password_command, token_command, junk, skip, classes, unsure"
     if unknown := [key for key in table if key not in keys.split(", ")]:
         raise fault(f"there is no setting {unknown[0]!r}; choose from {keys}")
     path, url = text("path"), text("url")
@@ -116,6 +154,7 @@ def _account(name: str, table: dict[str, object]) -> AccountConfig:
         folders("junk"),
         folders("skip"),
         tuple(classes.items()),
+        text("unsure"),
     )
 
 

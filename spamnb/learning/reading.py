@@ -18,6 +18,7 @@ from spamnb.mailboxes.protocol import Role
 from spamnb.mailboxes.reading import read
 from spamnb.scoring.judge import Judge, Options
 from spamnb.scoring.public import needs_own_ham
+from spamnb.senders.sender import Sender, sender_of
 from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Packed
 from spamnb.store.model import Settings
@@ -53,6 +54,7 @@ class Reading(NamedTuple):
     recipients: tuple[str, ...] = ()
     is_reply: bool = False
     is_marked_spam: bool = False
+    shown: Sender | None = None
 
     @property
     def time(self) -> int:
@@ -122,6 +124,7 @@ class Reader:
         features = self._extractor.features(mail)
         return reading._replace(
             packed=pack_features(features),
+            shown=sender_of(fetched.mail, mail),
             log_odds=self._log_odds(features) if job.is_new_in_inbox else None,
             subject=" ".join(mail.subject[:200].split()),
         )

@@ -9,6 +9,7 @@ from spamnb.learning.lesson import Lesson
 from spamnb.learning.plan import Step
 from spamnb.learning.reading import Reading
 from spamnb.learning.summary import Summary
+from spamnb.senders.book import Senders
 from spamnb.store.ledger import Entry, Ledger
 
 
@@ -17,7 +18,7 @@ def teach(
 ) -> set[str]:
     """Returns the keys that are new to the model."""
     version, corrected = feature_version(), set(ledger.corrections)
-    new_keys = set()
+    new_keys, senders = set(), Senders(ledger.records)
     for step in steps:
         key, old, reading = step.key, step.entry, readings.get(step.key)
         if step.correction:
@@ -28,6 +29,8 @@ def teach(
         new = entry_after(step, reading, version)
         if new and new != old:
             ledger.entries[key] = new
+            if reading and reading.shown:
+                senders.note(key, reading.shown, new.time)
             if new.label == SPAM and reading and reading.sender:
                 ledger.records(correspondents.JUNKED)[reading.sender + key] = 1
         elif old and not new:

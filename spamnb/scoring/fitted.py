@@ -24,6 +24,10 @@ class Fit(NamedTuple):
     ham_lost: float | None = None
     """The share of good mail to expect at or over the cut. None with too little mail to tell."""
     spam_caught: float | None = None
+    new_sender_lost: float | None = None
+    """The share to expect among the first good mails of new senders. None with too few to tell."""
+    new_senders: int = 0
+    """How many such mails that rests on."""
 
     def log_odds(self, score: float) -> float:
         return self.prior + self.scale * score

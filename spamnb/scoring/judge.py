@@ -55,10 +55,12 @@ class Judge:
             alpha = 1.0 if options.alpha is None else options.alpha
             self._scorer = Textbook(counts, alpha, vocabulary)
             self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
+            self.open_threshold = self.threshold
         else:
             self._scoring, scale = "weighted", fit.scale
             self._scorer = Weighted(counts, fit.scale, self._prior)
             self.threshold = options.threshold or self._fitted_threshold(fit)
+            self.open_threshold = self.threshold
         self.uses_measurements = options.measurements in ("diagonal", "full")
         self._gaussian = None
         if self.uses_measurements:

@@ -1,1 +1,1 @@
-"""Who sent a mail, and what that means for its verdict."""
+"""Who sent a mail, and what the user has done with that sender's mail before."""
