@@ -104,7 +104,7 @@ def _senders(key: str, value: object) -> tuple[str, ...]:
         if not (isinstance(entry, str) and re.fullmatch(r"[^@\s<>*,]*@[\w-]+(\.[\w-]+)*", entry)):
             forms = '"ann@example.com" or "@example.com"'
             raise SpamnbError(f"{config_path()}: {key} holds {entry!r}; write {forms}")
-    return tuple(entry.lower() for entry in entries)
+    return tuple(str(entry).lower() for entry in entries)
 
 
 def _from_config_folder(path: str) -> str:

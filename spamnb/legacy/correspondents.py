@@ -20,6 +20,6 @@ def history(records: Callable[[str], Any], address: str) -> Iterator[tuple[Note,
     mails = records("mails")
     for name in records("junked senders").keys_starting(address):
         key = name.removeprefix(address)
-        label, _, arrived, *_ = mails[key] if mails.text(key) else (None, "", 0)
+        label, _, arrived, *_ = mails.get(key, (None, "", 0))
         if label == SPAM:  # a mail that has been rescued or forgotten since withdraws nothing
             yield Note(address, deed=Deed.JUNKED, when=arrived), SPAM

@@ -58,8 +58,8 @@ def fit_scores(ham: Scores, spam: Scores, lowest_cut: float = 0.0) -> Fit:
     cut = max(cut_between(ham, spam), lowest_cut, (logit(SURE) - prior) / scale)
     # One more than was seen, as no amount of mail shows that none will be lost.
     ham_lost = (np.sum(ham >= cut) + 1) / (len(ham) + 2)
-    figures = cut, scale, prior, ham_lost, np.mean(spam >= cut)
-    return Fit(VERSION, *(round(float(figure), 5) for figure in figures))
+    figures = [round(float(f), 5) for f in (cut, scale, prior, ham_lost, np.mean(spam >= cut))]
+    return Fit._make([VERSION, *figures, None, 0])
 
 
 def without_misfiled(ham: Scores, spam: Scores) -> Scores:

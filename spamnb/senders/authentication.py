@@ -31,7 +31,9 @@ def proof_of(parsed: Canonical, domain: str) -> Proof:
     results = _servers_results(parsed) if _FIELD in parsed.notes else {}
     if not results:
         return Proof.UNCHECKED
-    if any(r[method] == "fail" for method in ("dmarc", "compauth") for r in results.get(method, ())):
+    if any(
+        r[method] == "fail" for method in ("dmarc", "compauth") for r in results.get(method, ())
+    ):
         return Proof.FORGED
     for method, found in results.items():
         for result in found:

@@ -15,8 +15,8 @@ from spamnb.bayes.counts import SPAM
 from spamnb.legacy import correspondents
 from spamnb.senders.authentication import Proof
 from spamnb.senders.sender import Sender, addresses, hashed, message_ids
-from spamnb.senders.standing import Deed as Deed
 from spamnb.senders.standing import DAY, History, Note, is_forged, why_known
+from spamnb.senders.standing import Deed as Deed
 
 SENDERS = "senders"
 _SEARCHES_BEFORE_INDEX = 30
@@ -137,8 +137,8 @@ class Senders:
                 self._index[name].add(key)
 
     def _label(self, key: str) -> str | None:
-        mails = self._records("mails")
-        return mails[key][0] if mails.text(key) else None
+        label: str | None = self._records("mails").get(key, [None])[0]
+        return label
 
     def _put(self, key: str, note: Note) -> None:
         self._table[key] = note

@@ -96,7 +96,9 @@ def _writes_openly(parsed: Canonical, mail: Mail | None, domain: str) -> bool:
     shown = parsed.notes["from"].rpartition(b"<")[0].decode("latin-1")
     if len(name) >= _SHORTEST_NAME and name in shown.lower().replace(" ", ""):
         return True
-    return mail is not None and (domain in " ".join(mail.links).lower() or name in mail.text.lower())
+    return mail is not None and (
+        domain in " ".join(mail.links).lower() or name in mail.text.lower()
+    )
 
 
 def _answered(parsed: Canonical) -> tuple[str, ...]:
