@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
+
+from spamnb.bayes import matrix
 
 
-class Matrix(NamedTuple):
-    x: "sparse.csr_array[np.int32]"
+class NamedMatrix(NamedTuple):
+    x: matrix.Matrix
     """A row for each mail, a column for each stem."""
     stems: list[str]
     labels: list[str]
@@ -33,29 +35,26 @@ class Matrix(NamedTuple):
 
 def build_matrix(
     mails: Sequence[tuple[str, str, Sequence[str]]], min_count: int, size: int | None
-) -> Matrix:
+) -> NamedMatrix:
     """`mails` holds each mail's class, source and distinct stems."""
     labels, sources, words = (list(column) for column in zip(*mails))
     stems = sorted(set().union(*words))
     column_of = {stem: column for column, stem in enumerate(stems)}
     columns = np.array([column_of[stem] for held in words for stem in held], np.int32)
-    row_starts = np.cumsum([0, *map(len, words)], dtype=np.int32)
-    x = sparse.csr_array((np.ones_like(columns), columns, row_starts), (len(mails), len(stems)))
+    x = matrix.ones_at(columns, list(map(len, words)), len(stems))
 
     kept = np.flatnonzero(x.sum(axis=0) >= min_count)
     if size is not None:
         information = _mutual_information(x, labels)[kept]
         kept = np.sort(kept[np.argsort(-information.round(12), kind="stable")[:size]])
-    return Matrix(x[:, kept].sorted_indices(), [stems[i] for i in kept], labels, sources)
+    return NamedMatrix(x[:, kept].sorted_indices(), [stems[i] for i in kept], labels, sources)
 
 
-def _mutual_information(
-    x: "sparse.csr_array[np.int32]", labels: Sequence[str]
-) -> NDArray[np.float64]:
+def _mutual_information(x: matrix.Matrix, labels: Sequence[str]) -> NDArray[np.float64]:
     """What knowing x_m tells of the class, for each stem m."""
-    members = np.array([np.array(labels) == label for label in sorted(set(labels))], float)
+    members = np.array([np.array(labels) == label for label in sorted(set(labels))])
     prior = members.mean(axis=1, keepdims=True)
-    present = (members @ x) / len(labels)
+    present = np.array([matrix.count(x, y) for y in members]) / len(labels)
     information = np.zeros(x.shape[1])
     for joint in (present, np.maximum(prior - present, 0)):
         information += special.rel_entr(joint, prior * joint.sum(axis=0)).sum(axis=0)

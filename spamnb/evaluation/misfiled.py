@@ -49,7 +49,7 @@ def _on_the_wrong_side(entries: Sequence[Entry], good: str) -> Iterator[Suspect]
             log_odds = fitted.log_odds(float(scores[position]))
             probability = 1 / (1 + math.exp(-abs(log_odds)))
             if (log_odds > 0) != (counted.mails[position].label == SPAM) and probability > SURE:
-                yield Suspect(counted.order[position], SPAM if log_odds > 0 else good, probability)
+                yield Suspect(position, SPAM if log_odds > 0 else good, probability)
 
 
 def _in_the_wrong_good_class(entries: Sequence[Entry], jobs: int | None) -> Iterator[Suspect]:

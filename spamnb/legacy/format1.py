@@ -14,8 +14,9 @@ from spamnb.store.counts import load_sums
 from spamnb.store.ledger import CORRECTIONS, FORMAT_1_KEYS, HISTORY, MAILS
 from spamnb.store.model import Model, Settings
 from spamnb.store.opened import OpenFile
-from spamnb.store.records import Records
-from spamnb.store.terms import HashedMail, pack_features, unpack
+from spamnb.store.records import Records, to_json
+from spamnb.store.spool import Spool, Spooled
+from spamnb.store.terms import pack_features
 
 _SEAL = struct.Struct("<12s4Q2I3s")
 _SEAL_START, _SEAL_END = b"\x80\x03C\x30spamnb\0\0", b"q\0."
@@ -37,7 +38,7 @@ class Format1:
     version = 1
 
     def __init__(self, file: OpenFile) -> None:
-        self.file = file
+        self.file, self._spool = file, Spool()
         size = file.status.st_size
         self._seal = seal = _Seal._make(_SEAL.unpack(file.read(size - _SEAL.size, size)))
         is_whole = (
@@ -75,10 +76,6 @@ class Format1:
         load_sums(counts, stored | {"public_ham": calibration["borrowed_ham"]})
         return Model(self.settings, counts, from_format_1(calibration, counts.mails))
 
-    def sizes(self) -> tuple[dict[str, int], int]:
-        """The mails of each class, and the public corpus's ham among them."""
-        return self._stored["classes"], self._stored["calibration"]["borrowed_ham"]
-
     def table_names(self) -> list[str]:
         return [CORRECTIONS, HISTORY]
 
@@ -87,14 +84,14 @@ class Format1:
             return Records(journal={FORMAT_1_KEYS: "true"})
         if name == CORRECTIONS:
             corrections = self._index["corrections"]
-            return Records(journal={key: _to_record(c) for key, c in corrections.items()})
+            return Records(journal={key: to_json(c) for key, c in corrections.items()})
         if name != MAILS:
             return Records()
         rows = self._index["entries"]
         start = self._seal.ledger_end - _AFTER_FEATURES - sum(row[-1] for row in rows)
         lines = {}
         for key, *facts, size in rows:
-            lines[key] = _to_record([*facts, [start, start + size]])
+            lines[key] = to_json([*facts, [start, start + size]])
             start += size
         return Records(journal=lines)
 
@@ -109,30 +106,20 @@ class Format1:
         start += at + 1 + width
         return json.loads(self.file.read(start, start + size))
 
-    def locate(self, label: str, place: list[int]) -> "_TextTerms":
-        return _TextTerms(self.file, *place)
+    def locate(self, label: str, place: list[int]) -> bytes | Spooled:
+        """The terms are text, which is slow to hash, so that is done once."""
+        measurements, *lines = zlib.decompress(self.file.read(*place)).decode().split("\n")
+        terms = {field: held for field, *held in (line.split("\t") for line in lines)}
+        return self._spool.hold(pack_known_fields(terms, json.loads(measurements)))
 
-
-def _to_record(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    def stems(self) -> list[str]:
+        return []  # each mail brings its own
 
 
 def pack_known_fields(terms: dict[str, Any], measurements: dict[str, int]) -> bytes:
     """The terms of a field that is no longer scored are of no use."""
     known = {field: held for field, held in terms.items() if field in FIELDS}
     return pack_features(Features(known, measurements))
-
-
-class _TextTerms(NamedTuple):
-    file: OpenFile
-    start: int
-    end: int
-
-    def read(self) -> HashedMail:
-        text = zlib.decompress(self.file.read(self.start, self.end)).decode()
-        measurements, *lines = text.split("\n")
-        terms = {field: held for field, *held in (line.split("\t") for line in lines)}
-        return unpack(pack_known_fields(terms, json.loads(measurements)))
 
 
 class _Table:

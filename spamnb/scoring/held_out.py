@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spamnb.bayes.counts import SPAM
-from spamnb.bayes.matrix import FieldMatrix, Integers, LearnedMail, MatrixOf
+from spamnb.bayes.matrix import FieldMatrix, Flags, LearnedMail, MatrixOf, count
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
 Scores = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 BLOCKS = 3
 
 
@@ -24,7 +22,7 @@ def blocks_by_time(mails: Sequence[LearnedMail], most: int | None = None) -> lis
     from the user's mail, and `most` keeps only so many of the newest mails of each kind.
     """
     kinds = defaultdict(list)
-    for position, mail in enumerate(mails):
+    for position, mail in sorted(enumerate(mails), key=lambda item: item[1].time):
         kinds[mail.label == SPAM, mail.public].append(position)
     blocks: list[list[int]] = [[] for _ in range(BLOCKS)]
     for positions in kinds.values():
@@ -49,41 +47,29 @@ def held_out_log_odds(
     is_spam = np.array([mail.label == SPAM for mail in mails], bool)
     if not positions or is_spam.all() or not is_spam.any():
         return scores
-    bounds = np.cumsum([0, *map(len, groups)])
     for name, field in FIELDS.items():
-        matrix = matrix_of(name, positions)
-        if name == HIDDEN:
-            shares = matrix.spam_total / is_spam.sum(), matrix.good_total / (~is_spam).sum()
-            scores[positions] += field.weight * hiding_log_odds(*shares) * matrix.sizes
-        else:
-            scores[positions] += _field_scores(matrix, field.weight, is_spam[positions], bounds)
+        matrix, start = matrix_of(name, positions), 0
+        for group in map(list, groups):
+            own = matrix._replace(x=matrix.x[start : start + len(group)])
+            start += len(group)
+            if name == HIDDEN:
+                shares = own.spam_total / is_spam.sum(), own.good_total / (~is_spam).sum()
+                scores[group] += field.weight * hiding_log_odds(*shares) * own.x.sum(axis=1)
+            else:
+                scores[group] += _field_scores(own, is_spam[group], field.weight)
     return scores
 
 
-def _field_scores(matrix: FieldMatrix, weight: float, is_spam: Flags, bounds: Integers) -> Scores:
-    scores = np.zeros(len(is_spam))
-    starts = np.concatenate([[0], np.cumsum(matrix.sizes)])
-    for first, end in pairwise(bounds):
-        terms, sizes = matrix.terms[starts[first] : starts[end]], matrix.sizes[first:end]
-        log_odds = _log_odds_without(matrix, terms, np.repeat(is_spam[first:end], sizes))
-        weights = term_weight(log_odds)
-        mail_of = np.repeat(np.arange(len(sizes)), sizes)
-        votes = np.bincount(mail_of, (weights * log_odds)[terms], len(sizes))
-        weight_sums = np.bincount(mail_of, weights[terms], len(sizes))
-        scores[first:end] = votes * field_factor(weight, weight_sums)
-    return scores
-
-
-def _log_odds_without(matrix: FieldMatrix, terms: Integers, in_spam: Flags) -> Scores:
-    """The log-odds of a group's terms, once the group is taken out of the counts."""
-    spam_terms, good_terms = terms[in_spam], terms[~in_spam]
-    spam_total = matrix.spam_total - len(spam_terms)
-    good_total = matrix.good_total - len(good_terms)
-    log_odds = np.zeros(len(matrix.spam))
+def _field_scores(matrix: FieldMatrix, is_spam: Flags, field_weight: float) -> Scores:
+    """One field's part of the mails' scores, once those mails are taken out of the counts."""
+    x = matrix.x
+    own_spam, own_good = count(x, is_spam), count(x, ~is_spam)
+    spam, spam_total = matrix.spam - own_spam, matrix.spam_total - int(own_spam.sum())
+    good, good_total = matrix.good - own_good, matrix.good_total - int(own_good.sum())
+    log_odds = np.zeros(len(spam))
     if spam_total > 0 and good_total > 0:
-        spam = matrix.spam - np.bincount(spam_terms, minlength=len(log_odds))
-        good = matrix.good - np.bincount(good_terms, minlength=len(log_odds))
         # Most terms are in one mail only, and need no logarithm.
-        shared = np.flatnonzero((spam + good > 0) & (spam + good < matrix.spam + matrix.good))
+        shared = np.flatnonzero((own_spam + own_good > 0) & (spam + good > 0))
         log_odds[shared] = term_log_odds(spam[shared], good[shared], spam_total, good_total, np.log)
-    return log_odds
+    weights = term_weight(log_odds)
+    return np.asarray(x @ (weights * log_odds) * field_factor(field_weight, x @ weights))

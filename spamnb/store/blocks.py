@@ -39,8 +39,9 @@ def _unpack_integers(packed: bytes) -> memoryview:
     return memoryview(integers).cast("I")
 
 
-def pack_measurements(mails: list[dict[str, int]]) -> bytes:
-    return zstd.compress(json.dumps(mails).encode(), 1)
+def pack_block(terms: dict[str, bytes], measurements: list[dict[str, int]]) -> dict[str, Any]:
+    measured = zstd.compress(json.dumps(measurements).encode(), 1)
+    return {"mails": len(measurements), "terms": terms, "measurements": measured}
 
 
 def gaps(packed: bytes, mails: int) -> tuple[memoryview, memoryview]:

@@ -118,9 +118,10 @@ class Draft:
         from spamnb.store.blocks import zstd  # type: ignore[attr-defined]
         from spamnb.store.folding import write_folded
 
+        old_stems = self.file.stored.stems() if self.file else ()
         try:
             with replacing(path, backup) as file:
-                sums = write_folded(file, self.settings, self.file, self.ledger, fit)
+                write_folded(file, self.settings, self.ledger, old_stems, fit)
         except (MemoryError, zstd.ZstdError):  # on checked data, zstd fails only for memory
             raise SpamnbError(
                 f"too little memory to write the model {path}; it is unchanged, "
@@ -128,7 +129,8 @@ class Draft:
             ) from None
         self.file = ModelFile(path)
         self.ledger.saved_in(self.file.stored)
-        return Sizes(sums["classes"], sums["public_ham"])
+        assert self._stored
+        return _sizes(self._stored)
 
     def _append(self, path: str, stored: Format2, changes: list[Change], records: Any) -> None:
         assert self.file
@@ -144,6 +146,13 @@ class Draft:
         added = [(+1, new.label, new.public, new.terms()) for _, new in pairs if new]
         taken = sorted((old for old, _ in pairs if old), key=lambda entry: entry.place_in_file)
         return added + [(-1, e.label, e.public, e.terms()._replace(stems="")) for e in taken]
+
+
+def prepare_to_fold() -> None:
+    """Import what a fold needs, which takes 0.15 s. Call it while workers read the mail."""
+    import joblib  # noqa: F401
+
+    import spamnb.store.folding  # noqa: F401
 
 
 def _sizes(stored: Format2) -> Sizes:

@@ -8,11 +8,11 @@ from typing import Any
 from xxhash import xxh3_64
 
 from spamnb.bayes.counts import WORD
+from spamnb.features.fields import FIELDS
 from spamnb.store.file import FORMAT_VERSION, ModelFile
-from spamnb.store.folding import current_entries, old_stems
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import Entry, Ledger, identity_of
-from spamnb.store.recount import in_file_order
+from spamnb.store.recount import terms_of
 from spamnb.store.spool import Spool, fetch
 from spamnb.store.terms import term_ids
 
@@ -47,7 +47,7 @@ def dump_lines(file: ModelFile) -> Iterator[str]:
 
 def _lines(file: ModelFile, ledger: Ledger) -> Iterator[str]:
     counts = file.stored.model().counts
-    entries = current_entries(ledger, file)
+    entries = dict(ledger.entries)
     yield f"{FIRST}{FORMAT_VERSION}"
     yield from (f"class\t{label}\t{mails}" for label, mails in counts.mails.items())
     yield from _mail_lines(file, entries)
@@ -77,15 +77,16 @@ def _lines(file: ModelFile, ledger: Ledger) -> Iterator[str]:
 def _mail_lines(file: ModelFile, entries: dict[str, Entry]) -> Iterator[str]:
     """They are made in the file's order, and wait on disk to be given out in sorted order."""
     stem_of: dict[int, str] = {}
-    for text in old_stems(file):
+    for text in file.stored.stems():
         stem_of.update(zip(term_ids(WORD, text.split()), text.split()))
     spool, waiting = Spool(), []
-    for key, entry, mail in in_file_order(entries.items()):
+    in_order = dict(sorted(entries.items(), key=lambda item: item[1].place_in_file))
+    for (key, entry), mail in zip(in_order.items(), terms_of(in_order.values())):
         content: dict[str, Any] = {MEASUREMENTS: mail.measurements}
         for field, ids in mail.id_arrays().items():
             if field == WORD:
                 content[WORD] = sorted(mail.stems.split() or map(stem_of.__getitem__, ids))
-            else:
+            elif field in FIELDS:
                 content[field] = struct.pack(f">{len(ids)}I", *sorted(ids)).hex()
         start = f"mail\t{identity_of(key)}\t{entry.label}\t{entry.version}\t"
         waiting.append((start, spool.hold(_json(content).encode())))

@@ -1,6 +1,6 @@
 """Read a model of format 2: what was counted, and the journal of changes since."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,11 @@ class Format2(Layout):
         counts = StoredCounts(self.contents["sums"], tables, self.stored_stems)
         counts.correct([*self.changes, *unsaved])
         return Model(self.settings, counts, stored_fit(self.contents["fit"], counts))
+
+    def stems(self) -> Iterator[str]:
+        """Texts that hold every stem of the stored mails and the journal's."""
+        yield from self.stored_stems()
+        yield from (mail.stems for _, _, _, mail in self.changes)
 
     def table_names(self) -> list[str]:
         in_journal = (name for record in self.journal for name in record["records"])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any, NamedTuple, Protocol
 
 from spamnb.store.blocks import StoredTerms
-from spamnb.store.records import Changes, Records
+from spamnb.store.records import Changes, Records, pack_records, to_json
 from spamnb.store.spool import Spooled, fetch
 from spamnb.store.terms import HashedMail, unpack
 
@@ -13,11 +13,7 @@ MAILS, CORRECTIONS, HISTORY = "mails", "corrections", "history"
 FORMAT_1_KEYS = "format 1 keys"
 
 
-class InFile(Protocol):
-    def read(self) -> HashedMail: ...
-
-
-Packed = bytes | Spooled | InFile
+Packed = bytes | Spooled | StoredTerms
 """A mail's terms, or the place where they lie."""
 
 
@@ -33,9 +29,9 @@ class Entry(NamedTuple):
     packed: Packed
 
     def terms(self) -> HashedMail:
-        if isinstance(self.packed, bytes | Spooled):
-            return unpack(fetch(self.packed))
-        return self.packed.read()
+        if isinstance(self.packed, StoredTerms):
+            return self.packed.read()
+        return unpack(fetch(self.packed))
 
     @property
     def place_in_file(self) -> tuple[str, int]:
@@ -190,6 +186,12 @@ class Ledger:
         changes = {name: table.changes() for name, table in self._tables.items()}
         changes[MAILS] = {key: mails.text(key) for key in changed}
         return {name: lines for name, lines in changes.items() if lines}
+
+    def packed_tables(self, places: dict[str, int]) -> dict[str, bytes]:
+        """For a new file, in which the mails lie at `places`."""
+        tables = {name: self.records(name).texts() for name in self.table_names()}
+        tables[MAILS] = {key: to_json(self.entries[key].record(places[key])) for key in places}
+        return {name: pack_records(texts) for name, texts in tables.items()}
 
     def saved_in(self, file: LedgerFile) -> None:
         """Carry on from `file`, which now holds all of this, with the mails at new places."""

@@ -30,7 +30,7 @@ class Records(MutableMapping[str, Any]):
         return json.loads(text)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        self.set_text(key, _encoder()(value))
+        self.set_text(key, to_json(value))
 
     def __delitem__(self, key: str) -> None:
         if key not in self:
@@ -122,6 +122,10 @@ def _apply(changes: Changes, texts: dict[str, str]) -> None:
             texts.pop(key, None)
         else:
             texts[key] = text
+
+
+def to_json(value: Any) -> str:
+    return _encoder()(value)
 
 
 @cache

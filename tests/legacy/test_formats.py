@@ -1,11 +1,14 @@
 """The files in tests/formats are never made anew: they stand for models that users have."""
 
 import json
+import re
 import shutil
 
 import pytest
 from helpers import HAM, ROOT, SPAM, classes, classified, counts, failure, output, run
 
+from spamnb.features.fields import FIELDS
+from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
 
 FORMATS = ROOT / "tests/formats"
@@ -70,4 +73,15 @@ def test_damage_to_format_1_is_noticed(home):
 def test_a_model_of_format_2_dumps_as_it_did_with_its_journal():
     stored = FORMATS / "2.joblib"
     assert ModelFile(str(stored)).stored.changes
-    assert output("dump", "--model", stored) == (FORMATS / "2.dump").read_text()
+    released = re.sub(r'"(prefix|line|length)":"\w+",', "", (FORMATS / "2.dump").read_text())
+    # The last line is the checksum, which changes with the fields that are no longer scored.
+    assert output("dump", "--model", stored).splitlines()[:-1] == released.splitlines()[:-1]
+
+
+def test_a_fold_drops_the_fields_that_are_no_longer_scored(home):
+    stored = str(home / shutil.copy(FORMATS / "2.joblib", home))
+    draft = Draft(stored)
+    assert draft.model().counts.total("prefix", "spam")
+    draft.rewrite(stored)
+    assert not draft.model().counts.total("prefix", "spam")
+    assert all(set(entry.terms().ids) <= set(FIELDS) for entry in draft.ledger.entries.values())

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import spamnb
 from spamnb.bayes.counts import Counts
-from spamnb.bayes.matrix import FieldMatrix, LearnedMail
+from spamnb.bayes.matrix import FieldMatrix, LearnedMail, ones_at
 from spamnb.features.extract import Extractor
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
@@ -51,7 +51,8 @@ def as_arrays(examples, public=False):
         terms = [numbers.setdefault(term, len(numbers)) for mail in held for term in mail]
         good, spam = np.array([*counts.rows_of(field, numbers)], int).reshape(-1, 2).T
         totals = counts.total(field, "ham"), counts.total(field, "spam")
-        return FieldMatrix(np.array(terms, int), np.array([*map(len, held)]), good, spam, *totals)
+        x = ones_at(np.array(terms, int), [*map(len, held)], len(numbers))
+        return FieldMatrix(x, good, spam, *totals)
 
     return [LearnedMail(label, public) for label, _ in examples], matrix_of
 

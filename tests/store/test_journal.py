@@ -93,15 +93,12 @@ def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
 def test_the_matrix_holds_each_mails_terms_with_their_counts(small_blocks, mails):
     counted = Recount([Entry(c, "", time, False, "", pack_features(f)) for c, f, time in mails])
     chosen = list(range(len(mails)))[::-2]
-    matrix, start = counted.matrix_of("pair", chosen), 0
+    matrix = counted.matrix_of("pair", chosen)
     holding = Counter((term, c == "spam") for c, f, _ in mails for term in f.terms["pair"])
-    assert [mails[index][2] for index in counted.order] == sorted(time for _, _, time in mails)
-    for position, size in zip(chosen, matrix.sizes):
-        terms = matrix.terms[start : start + size]
-        held = mails[counted.order[position]][1].terms["pair"]
+    for position, row in zip(chosen, matrix.x.toarray() == 1, strict=True):
+        held = mails[position][1].terms["pair"]
         expected = [(holding[term, False], holding[term, True]) for term in held]
-        assert sorted(zip(matrix.good[terms], matrix.spam[terms])) == sorted(expected)
-        start += size
+        assert sorted(zip(matrix.good[row], matrix.spam[row])) == sorted(expected)
     assert matrix.good_total + matrix.spam_total == holding.total()
 
 
