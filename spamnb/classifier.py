@@ -108,8 +108,8 @@ class Classifier:
 
     def _with_reasons(self, decision: Decision, mail: Mail, features: Features) -> Decision:
         def find_reasons(decision: Decision, top: int | None) -> list[Reason]:
-            from spamnb.reasons import Reasons  # a delivery asks for none
+            from spamnb.reasons import reasons  # a delivery asks for none
 
-            return Reasons(decision, mail, features, self.extractor, self._model.counts).rows(top)
+            return reasons(decision, mail, features, self.extractor, top)
 
         return decision._replace(learned=self._model.counts.mails, find_reasons=find_reasons)

@@ -1,11 +1,16 @@
 """The answer for one mail, and the sum that explains it."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from heapq import nsmallest
+from itertools import count, repeat
+from operator import neg
+from typing import NamedTuple, TypeVar
 
 from spamnb.bayes.counts import SPAM
-from spamnb.bayes.evidence import Evidence, Term, Vector, total
+from spamnb.bayes.evidence import Evidence, Terms, Vector, total
+
+_Value = TypeVar("_Value")
 
 
 class Contribution(NamedTuple):
@@ -13,6 +18,8 @@ class Contribution(NamedTuple):
     term: str
     present: bool
     log_likelihood: dict[str, float]
+    mails: dict[str, int] | None = None
+    """How many of each class's mails held the term."""
 
 
 class Explanation(NamedTuple):
@@ -98,19 +105,33 @@ class Decision(NamedTuple):
         threshold = min(self.threshold, 1 - 1e-12)
         return math.log(threshold / (1 - threshold))
 
-    def strength(self) -> Callable[[Vector], float]:
-        """A function that says how much a log-likelihood mattered, in either direction."""
-        classes = [*self.scores]
-        columns = [(classes.index(plus), classes.index(minus)) for plus, minus in self.sides]
+    def by_class(self, values: Iterable[_Value]) -> dict[str, _Value]:
+        return dict(zip(self.scores, values))
 
-        def strength(values: Vector) -> float:
-            most = 0.0
-            for plus, minus in columns:
-                if abs(values[plus] - values[minus]) > most:  # never for two impossible classes
-                    most = abs(values[plus] - values[minus])
-            return most
+    def weights(self, terms: Terms, sides: Sides) -> list[float]:
+        """`sides.weight` of each term."""
+        plus, minus = map([*self.scores].index, sides)
+        return [v[plus] - v[minus] if v[plus] != v[minus] else 0.0 for v in terms.log_likelihoods]
 
-        return strength
+    def weightiest(self, fields: Sequence[Terms], top: int | None) -> list[Contribution]:
+        """The `top` terms that mattered most to any question, or all for None."""
+        questions, ranked = self.sides, list[tuple[float, str, str, int, Terms]]()
+        for terms in fields if top != 0 else ():
+            each = [map(abs, self.weights(terms, sides)) for sides in questions]
+            strengths = map(max, *each) if len(each) > 1 else each[0]
+            ranked += zip(
+                map(neg, strengths), repeat(terms.field), terms.names, count(), repeat(terms)
+            )
+        return [
+            Contribution(
+                field,
+                name,
+                terms.present,
+                self.by_class(terms.log_likelihoods[at]),
+                self.by_class(terms.rows[at]) if terms.rows else None,
+            )
+            for _, field, name, at, terms in nsmallest(len(ranked) if top is None else top, ranked)
+        ]
 
     def reasons(self, top: int | None = 15) -> list[Reason]:
         """The `top` words that weigh most, or all for None, and then all other evidence."""
@@ -126,22 +147,18 @@ class Decision(NamedTuple):
 
     def explain(self, top: int | None = 15) -> Explanation:
         """The `top` terms that weigh most, as the scorer saw them, or all for None."""
-        classes, strength = [*self.scores], self.strength()
-
-        def weight(term: Term) -> tuple[float, str, str]:
-            return -strength(term.log_likelihood), term.field, term.term
-
-        terms = sorted(self.evidence.present_terms(), key=weight)
+        fields = [*self.evidence.present_terms()]
+        listed = self.weightiest(fields, top)
         if top is None:
-            listed, left = terms + sorted(self.evidence.absent_terms(), key=weight), []
+            listed += self.weightiest([*self.evidence.absent_terms()], None)
+            left = []
         else:
-            listed = terms[:top]
-            left = [self.evidence.absent_sum, *(term.log_likelihood for term in terms[top:])]
-        return Explanation(
-            dict(zip(classes, self.prior)),
-            [Contribution(*term[:3], dict(zip(classes, term.log_likelihood))) for term in listed],
-            dict(zip(classes, total(left, len(classes)))),
-        )
+            shown = {(term.field, term.term) for term in listed}
+            left = [self.evidence.absent_sum]
+            for field, names, vectors, _, _ in fields:
+                left += [v for name, v in zip(names, vectors) if (field, name) not in shown]
+        rest = total(left, len(self.scores))
+        return Explanation(self.by_class(self.prior), listed, self.by_class(rest))
 
 
 def log_odds_of(label: str, scores: dict[str, float]) -> float:

@@ -6,15 +6,36 @@ from functools import reduce
 from operator import iconcat
 from typing import NamedTuple
 
+from spamnb.bayes.counts import Row
+
 Vector = tuple[float, ...]
 """One natural logarithm for each class."""
 
 
-class Term(NamedTuple):
+class Terms(NamedTuple):
+    """Some terms of one field, in parallel lists: a mail has hundreds, and few are ever shown."""
+
     field: str
-    term: str
-    present: bool
-    log_likelihood: Vector
+    names: Sequence[str]
+    log_likelihoods: Sequence[Vector]
+    rows: Sequence[Row] = ()
+    """Empty for terms that are not counted, such as measurements."""
+    present: bool = True
+
+    @property
+    def log_likelihood(self) -> Vector:
+        return tuple(map(math.fsum, zip(*self.log_likelihoods)))
+
+
+class Workings(NamedTuple):
+    """The weighted scorer's figures for one field of one mail, as docs/scoring.md names them."""
+
+    field_weight: float
+    spam_total: int
+    good_total: int
+    divisor: float
+    log_odds: dict[str, float]
+    """For each known term."""
 
 
 class Evidence(NamedTuple):
@@ -23,27 +44,17 @@ class Evidence(NamedTuple):
     log_likelihood: Vector
     known: bool
     """Whether the mail holds any term that tells the classes apart."""
-    present_terms: Callable[[], Iterable[Term]]
+    present_terms: Callable[[], Iterable[Terms]]
     absent_sum: Vector
-    absent_terms: Callable[[], Iterable[Term]] = tuple
-
-
-def log(probability: float) -> float:
-    return math.log(probability) if probability > 0 else -math.inf
+    absent_terms: Callable[[], Iterable[Terms]] = tuple
+    workings: Callable[[], dict[str, Workings]] = dict
+    scale: float = 1.0
 
 
 def total(vectors: Iterable[Sequence[float]], classes: int) -> Vector:
     """fsum is exact, so a score does not depend on the order of its terms."""
     values = reduce(iconcat, vectors, list[float]())
     return tuple([math.fsum(values[column::classes]) for column in range(classes)])
-
-
-def tempered(values: Sequence[float], strongest: float, weight: float) -> Vector:
-    """Log-likelihoods held within `strongest` of the best, centred on zero, and weighted."""
-    lowest = max(values) - strongest
-    clipped = [value if value > lowest else lowest for value in values]
-    middle = sum(clipped) / len(clipped)
-    return tuple([weight * (value - middle) for value in clipped])
 
 
 def normalise(scores: Sequence[float]) -> Vector:

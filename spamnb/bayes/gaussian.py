@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from spamnb.bayes.counts import Counts, Features
-from spamnb.bayes.evidence import Term, Vector, tempered
+from spamnb.bayes.evidence import Terms, Vector
 
 MEASUREMENT = "measurement"
 UNIT = 1000
@@ -72,15 +72,16 @@ class Gaussian:
             Normal(n, counts.moments[label], self._names, full) for label, n in counts.mails.items()
         ]
 
-    def terms(self, features: Features) -> list[Term]:
+    def terms(self, features: Features) -> list[Terms]:
         values = [features.measurements.get(name, 0) / UNIT for name in self._names]
+        names = [f"{name}={value:g}" for name, value in zip(self._names, values)]
         densities = zip(*(normal.log_densities(values) for normal in self._normals))
-        return [
-            Term(MEASUREMENT, f"{name}={value:g}", True, self._weighted(density))
-            for name, value, density in zip(self._names, values, densities)
-        ]
+        return [Terms(MEASUREMENT, names, [*map(self._weighted, densities)])] if names else []
 
     def _weighted(self, density: Vector) -> Vector:
-        return (
-            density if self._scale is None else tempered(density, STRONGEST, self._scale * WEIGHT)
-        )
+        """Held within STRONGEST of the best class, centred on zero, and weighted."""
+        if self._scale is None:
+            return density
+        clipped = [max(value, max(density) - STRONGEST) for value in density]
+        middle = sum(clipped) / len(clipped)
+        return tuple([self._scale * WEIGHT * (value - middle) for value in clipped])

@@ -4,14 +4,19 @@ P(x_m=1|y) = (n(m,y) + α) / (n(y) + 2α)
 score(y)   = log P(y) + Σ over all m in V of log P(x_m|y)
 """
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 from operator import mul
 
 from spamnb.bayes.counts import WORD, Counts, Features, Row
-from spamnb.bayes.evidence import Evidence, Term, Vector, log, total
+from spamnb.bayes.evidence import Evidence, Terms, Vector, total
+
+
+def log(probability: float) -> float:
+    return math.log(probability) if probability > 0 else -math.inf
 
 
 def probability(mails_like_this: int, mails_of_class: int, alpha: float) -> float:
@@ -42,15 +47,18 @@ class Textbook:
     def weigh(self, features: Features) -> Evidence:
         rows = self._rows(features.terms.get(WORD, ()))
         held = {word: row for word, row in rows if any(row) or word in self._unseen}
-        present = [Term(WORD, w, True, self._log_likelihood(row, True)) for w, row in held.items()]
-        absent_sum = self._absent_sum(held)
+        present, absent_sum = self._terms(held, present=True), self._absent_sum(held)
         return Evidence(
-            total([absent_sum, *(term.log_likelihood for term in present)], len(self._mails)),
+            total([absent_sum, *present.log_likelihoods], len(self._mails)),
             known=bool(held),
-            present_terms=lambda: present,
+            present_terms=lambda: [present],
             absent_sum=absent_sum,
-            absent_terms=lambda: self._absent_terms(held),
+            absent_terms=lambda: [self._terms(self._absent(held), present=False)],
         )
+
+    def _terms(self, rows: dict[str, Row], present: bool) -> Terms:
+        log_likelihoods = [self._log_likelihood(row, present) for row in rows.values()]
+        return Terms(WORD, [*rows], log_likelihoods, [*rows.values()], present)
 
     def _absent_sum(self, held: dict[str, Row]) -> Vector:
         absent = self._words_by_row - Counter(held.values())
@@ -58,7 +66,6 @@ class Textbook:
         sums = tuple(sum(map(mul, absent.values(), column)) for column in zip(*each))
         return sums or (0.0,) * len(self._mails)
 
-    def _absent_terms(self, held: dict[str, Row]) -> Iterator[Term]:
-        for word, row in chain(self._counts.words(), self._unseen.items()):
-            if word not in held:
-                yield Term(WORD, word, False, self._log_likelihood(row, False))
+    def _absent(self, held: dict[str, Row]) -> dict[str, Row]:
+        vocabulary = chain(self._counts.words(), self._unseen.items())
+        return {word: row for word, row in vocabulary if word not in held}

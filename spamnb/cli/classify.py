@@ -1,5 +1,6 @@
 """`spamnb classify`."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -11,8 +12,9 @@ from spamnb.classifier import Classifier
 from spamnb.cli import common
 from spamnb.cli.common import PATH, Command, examples, warn
 from spamnb.errors import PastLimit, SpamnbError, Unreadable
+from spamnb.mail.compression import SealedStore
 from spamnb.mailboxes.message import STDIN, Gone, Message
-from spamnb.mailboxes.reading import read
+from spamnb.mailboxes.reading import given_message, read
 from spamnb.mailboxes.sources import check_source, list_source
 from spamnb.parallel import parallel_map
 from spamnb.report.cells import printable
@@ -123,6 +125,10 @@ def classify_command(
 
 
 def _messages(sources: Sequence[str]) -> Iterator[Message]:
+    if [*sources] == [STDIN] and sys.stdin.isatty():
+        warn("type or paste the mail, and then Ctrl-D on a line of its own")
+        yield given_message(sys.stdin.buffer.read())
+        return
     for source in sources:
         check_source(source)
     for source in sources:
@@ -137,17 +143,21 @@ def _reports(
     def report_or_problem(message: Message) -> str | Unreadable:
         try:
             return report(message)
-        except Gone as problem:
+        except (Gone, SealedStore) as problem:
             return problem
         except Unreadable as problem:
             return Unreadable(f"skipped {message.name}: {problem}")
 
-    found_mail = False
+    found_mail, sealed = False, None
     for result in parallel_map(report_or_problem, messages, lambda message: message.size, jobs):
         if isinstance(result, str):
             found_mail = True
             yield result
+        elif isinstance(result, SealedStore):
+            sealed = result  # thousands may be, so they get one line at the end
         elif not isinstance(result, Gone):
             warn(str(result))
+    if sealed:
+        raise sealed
     if not found_mail:
         raise SpamnbError("found no mail to classify; name mail files, an mbox or a Maildir")

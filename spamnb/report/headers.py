@@ -2,7 +2,7 @@
 
 from spamnb.bayes.counts import SPAM
 from spamnb.bayes.decision import Decision
-from spamnb.mail.stamp import stamp
+from spamnb.mail.splice import with_headers
 
 REQUIRED = 5.0
 """SpamAssassin's customary line between ham and spam."""
@@ -13,8 +13,8 @@ def with_verdict(mail: bytes, decision: Decision, spamassassin: bool) -> bytes:
     """The mail with our headers on top, and without any that came in under their names."""
     headers = [("X-Spamnb", verdict_value(decision))]
     if not spamassassin:
-        return stamp(mail, headers)
-    return stamp(mail, headers + _spamassassin_headers(decision), also_drop=["X-Spam-Flag"])
+        return with_headers(mail, headers)
+    return with_headers(mail, headers + _spamassassin_headers(decision), also_drop=["X-Spam-Flag"])
 
 
 def verdict_value(decision: Decision) -> str:

@@ -5,36 +5,33 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from spamnb.bayes.decision import Decision, Reason
+from spamnb.bayes.decision import Contribution, Decision, Reason
 
 
 def decision_json(
     source: str, decision: Decision, top: int | None, facts: Mapping[str, Any] | None = None
 ) -> str:
-    # Listing the terms is slow, and both the reasons and the contributions need them.
-    terms = [*decision.evidence.present_terms()]
-    decision = decision._replace(evidence=decision.evidence._replace(present_terms=lambda: terms))
-    explanation = decision.explain(top)
-    return to_json(
-        {
-            "source": source,
-            **(facts or {}),
-            "label": decision.label,
-            "verdict": decision.verdict,
-            "reason": decision.reason,
-            "scoring": decision.scoring,
-            "threshold": decision.threshold,
-            "probabilities": decision.probabilities,
-            "scores": _finite(decision.scores),
-            "prior": explanation.prior,
-            "reasons": [_reason(reason) for reason in decision.reasons(top)],
-            "contributions": [
-                c._asdict() | {"log_likelihood": _finite(c.log_likelihood)}
-                for c in explanation.contributions
-            ],
-            "rest": _finite(explanation.rest),
-        }
-    )
+    prior, contributions, rest = decision.explain(top)
+    found = {
+        "source": source,
+        **(facts or {}),
+        "label": decision.label,
+        "verdict": decision.verdict,
+        "reason": decision.reason,
+        "scoring": decision.scoring,
+        "threshold": decision.threshold,
+        "probabilities": decision.probabilities,
+        "scores": _finite(decision.scores),
+        "learned": decision.learned,
+        "prior": prior,
+        "reasons": [*map(_row, decision.reasons(top))],
+        "contributions": [*map(_row, contributions)],
+        "rest": _finite(rest),
+    }
+    if top is None and (fields := decision.evidence.workings()):
+        found["scale"] = decision.evidence.scale
+        found["fields"] = {field: workings._asdict() for field, workings in fields.items()}
+    return to_json(found)
 
 
 def to_json(value: Any) -> str:
@@ -43,9 +40,9 @@ def to_json(value: Any) -> str:
     return text if text.isprintable() else json.dumps(value)
 
 
-def _reason(reason: Reason) -> dict[str, Any]:
-    row = reason._asdict() | {"log_likelihood": _finite(reason.log_likelihood)}
-    return {key: value for key, value in row.items() if value}
+def _row(row: Reason | Contribution) -> dict[str, Any]:
+    filled = {key: value for key, value in zip(row._fields, row) if value not in (None, "")}
+    return filled | {"log_likelihood": _finite(row.log_likelihood)}
 
 
 def _finite(logarithms: dict[str, float]) -> dict[str, float | None]:

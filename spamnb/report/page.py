@@ -11,10 +11,12 @@ from itertools import accumulate, pairwise
 from spamnb.bayes.decision import Decision, Sides
 from spamnb.features.extract import Extractor
 from spamnb.features.words import split_spans
+from spamnb.features.written import stems_of
 from spamnb.mail.header import first
 from spamnb.mail.mime import Mail
 from spamnb.report.cells import number, printable
-from spamnb.report.view import Line, Table, headline, heaviest, table_of
+from spamnb.report.view import Line, Table, heaviest, summary, table_of
+from spamnb.report.workings import workings_text
 
 _SHOWN_CHARACTERS = 50_000
 _SHOWN_HIDDEN_CHARACTERS = 2_000
@@ -49,16 +51,17 @@ def decision_html(
     facts: Mapping[str, object],
 ) -> str:
     table = table_of(decision, top)
-    because = f", because {decision.reason}" if decision.reason else ""
+    headline, because = summary(decision)
+    workings = workings_text(decision) if top is None else ""
     shown = _tinted_mail(decision, mail, extractor) if mail else "<p>It could not be read.</p>"
     return f"""<article>
-<header><h1>Verdict: {_text(decision.verdict)}</h1>
-<p>{_text(headline(decision) + because)}</p>
+<header><h1>Verdict: {_text(decision.verdict)}<small>{_text(because)}</small></h1>
+<p>{_text(headline)}</p>
 <dl>{_facts(source, mail, facts)}</dl></header>
 <section><h2>The mail</h2>{shown}</section>
 <section><h2>The reasons</h2>
 <div class="reasons">{_table(table, decision.sides[0], "term" if top is None else "word")}</div>
-<p class="legend">{_lines(table.legend)}</p></section>
+<p class="legend">{_lines(table.legend)}</p><pre>{_lines(workings)}</pre></section>
 </article>"""
 
 
@@ -99,7 +102,7 @@ def _tinted_mail(decision: Decision, mail: Mail, extractor: Extractor) -> str:
 
     @cache
     def tinted(span: str) -> str:
-        stem = next((stem for stem in extractor.terms_for(span) if weights.get(stem)), None)
+        stem = next((stem for stem in stems_of(extractor, span) if weights.get(stem)), None)
         if stem is None:
             return _lines(span)
         mails = words[stem].mails or {}
@@ -139,7 +142,7 @@ def _hidden_text(mail: Mail) -> str:
 
 
 def _table(table: Table, sides: Sides, first_heading: str) -> str:
-    headings = [first_heading, *(column.heading for column in table.columns)]
+    headings = [first_heading, *(column.prefix + column.label for column in table.columns)]
     head = "".join(f'<th scope="col">{_text(heading)}</th>' for heading in headings)
     direction = f"← {_text(sides.minus)} · {_text(sides.plus)} →"
     rows = []

@@ -4,38 +4,46 @@ import textwrap
 
 import click
 
-from spamnb.bayes.decision import Decision, Sides
-from spamnb.report.cells import WIDTH, cell, printable, width
-from spamnb.report.view import Column, Line, headline, heaviest, table_of
+from spamnb.bayes.decision import Decision
+from spamnb.report.cells import WIDTH, cell, printable, table, width
+from spamnb.report.view import Column, Line, heaviest, summary, table_of
+from spamnb.report.workings import workings_text
 
 _REPORTED_WORDS = 15
-_SHORT_NAME = 8
+_SHORT_NAME = 4
 _NARROWEST_NAMES = 20
 _BAR = 5
-_BARS_WIDTH = 2 * _BAR + 2
 
 
 def decision_text(decision: Decision, top: int | None, colour: bool = False) -> str:
     lines, columns, legend = table_of(decision, top)
     # A long word may be cut to make room, but the name of a sum should stay whole.
     longest_sum = max(width(line.name) for line in lines if line.present is None)
-    figures = _side_by_side([_padded([c.heading], c.cells, gap=2) for c in columns])
+    figures = _figures(columns, {})
     if width(figures[0]) + longest_sum > WIDTH:
-        figures, letters = _narrow_figures(columns, decision)
-        legend = "\n".join([legend, *letters])
-    above = [""] * (len(figures) - len(lines) - 1)
-    names = [*above, "term" if top is None else "word", *map(_name, lines)]
+        labels = [c.label for c in columns if c.label in decision.scores]
+        long = dict.fromkeys(label for label in labels if width(label) > _SHORT_NAME)
+        letters = dict(zip(long, "ABCDE"))
+        figures = _figures(columns, letters)
+        legend += "".join(f"\n{letter} is {name}" for name, letter in letters.items())
 
-    room = WIDTH - width(figures[0])
-    if room - _BARS_WIDTH >= max(_NARROWEST_NAMES, longest_sum):
-        room -= _BARS_WIDTH
-        figures = _side_by_side([figures, [*above, "", *_bars(lines, decision.sides[0], colour)]])
+    room, bars = WIDTH - width(figures[0]), [""] * len(lines)
+    if room - 2 * _BAR - 2 >= max(_NARROWEST_NAMES, longest_sum):
+        room, bars = room - 2 * _BAR - 2, _bars(decision, lines, colour)
+    names = ["term" if top is None else "word", *map(_name, lines)]
     name_width = min(max(map(width, names)), room)
-    rows = [(_name_cell(name, name_width) + cells).rstrip() for name, cells in zip(names, figures)]
+    rows = [_name_cell(names[0], name_width) + figures[0]]
+    for line, name, cells, bar in zip(lines, names[1:], figures[1:], bars):
+        row = _name_cell(name, name_width) + cells
+        if line.present is None:  # a sum has no counts, so its note takes their place
+            rows.append(_with_note(row, line.note))
+        else:
+            rows.append((cell(row, name_width + width(figures[0])) + bar).rstrip())
 
-    because = f", because {decision.reason}" if decision.reason else ""
-    summary = _wrapped(f"{headline(decision)}\nverdict: {decision.verdict}{because}")
-    return "\n".join([*summary, "", *filter(None, rows), "", *_wrapped(legend)])
+    headline, because = summary(decision)
+    head = _wrapped(f"{headline}\nverdict: {decision.verdict}{because}")
+    workings = workings_text(decision) if top is None else ""
+    return "\n\n".join(filter(None, [head, "\n".join(rows), _wrapped(legend), workings]))
 
 
 def report_text(decision: Decision) -> str:
@@ -45,7 +53,7 @@ def report_text(decision: Decision) -> str:
 
 
 def _name(line: Line) -> str:
-    return printable(f"{line.name} ({line.note})" if line.note else line.name)
+    return printable(f"{line.name} ({line.note})" if line.present and line.note else line.name)
 
 
 def _name_cell(name: str, columns: int) -> str:
@@ -54,43 +62,32 @@ def _name_cell(name: str, columns: int) -> str:
     return cell(name, columns)
 
 
-def _wrapped(text: str) -> list[str]:
-    return [row for line in text.split("\n") for row in textwrap.wrap(printable(line), WIDTH)]
+def _with_note(row: str, note: str) -> str:
+    """With as many of the note's examples as fit."""
+    while note and width(printable(f"{row}  {note}")) > WIDTH:
+        note = note.rpartition(', "')[0]
+    return printable(f"{row}  {note}").rstrip()
 
 
-def _padded(headings: list[str], cells: list[str], gap: int) -> list[str]:
-    """A column, flush right, with `gap` blanks before its widest cell."""
-    headings = [printable(heading) for heading in headings]
-    size = max(2 + max(map(width, headings)), gap + max(map(len, cells)))
-    return [" " * (size - width(text)) + text for text in headings + cells]
+def _wrapped(text: str) -> str:
+    return "\n".join([textwrap.fill(printable(line), WIDTH) for line in text.split("\n")])
 
 
-def _side_by_side(columns: list[list[str]]) -> list[str]:
-    return ["".join(cells) for cells in zip(*columns)]
+def _figures(columns: list[Column], letters: dict[str, str]) -> list[str]:
+    """The headings, and then each line's cells. Each begins with the gap after the name."""
+    headed = [[prefix + letters.get(label, label), *cells] for prefix, label, cells in columns]
+    return table([["", *row] for row in zip(*headed)])
 
 
-def _narrow_figures(columns: list[Column], decision: Decision) -> tuple[list[str], list[str]]:
-    """With headings of two lines and a letter for each long class name, and what each means."""
-    classes = dict.fromkeys(column.label for column in columns if column.label in decision.scores)
-    letters = dict(zip((name for name in classes if width(name) > _SHORT_NAME), "ABCDE"))
-    padded = []
-    for prefix, label, cells in columns:
-        headings = [prefix.strip(), letters.get(label, label)] if label else ["", prefix]
-        padded.append(_padded(headings, cells, gap=1))
-    return _side_by_side(padded), [f"{letter} is {name}" for name, letter in letters.items()]
-
-
-def _bars(lines: list[Line], sides: Sides, colour: bool) -> list[str]:
-    """A bar for each line that is one word or term."""
-    weights = [sides.weight(line.log_likelihood) for line in lines]
+def _bars(decision: Decision, lines: list[Line], colour: bool) -> list[str]:
+    """A bar for each line. The heaviest single word or term has a full one."""
+    weights = [*map(decision.sides[0].weight, (line.log_likelihood for line in lines))]
     full = heaviest([weight for weight, line in zip(weights, lines) if line.present is not None])
     bars = []
-    for weight, line in zip(weights, lines):
+    for weight in weights:
         blocks = "█" * round(min(abs(weight) / full, 1) * _BAR)
         tinted = click.style(blocks, fg="yellow" if weight > 0 else "cyan") if colour else blocks
-        if line.present is None:
-            bars.append("")
-        elif weight > 0:
+        if weight > 0:
             bars.append(" " * (1 + _BAR) + f"│{tinted}")
         else:
             bars.append(" " * (1 + _BAR - len(blocks)) + f"{tinted}│")

@@ -1,17 +1,16 @@
 """What the text and the page both show of a decision: a headline, a table and its legend."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE, WORD
-from spamnb.bayes.decision import Decision
+from spamnb.bayes.decision import Decision, Sides
 from spamnb.report.cells import number, percent
-from spamnb.scoring.fitted import logit
 
 _MOST_CLASSES = 5
 _MOST_CLASSES_IN_DETAIL = 3
-_OTHERS = "all others"
+_LOOKS_CERTAIN = 0.999
 
 
 class Line(NamedTuple):
@@ -21,6 +20,7 @@ class Line(NamedTuple):
     mails: dict[str, int] | None = None
     present: bool | None = None
     """Whether the mail holds this word or term. None for a line that sums several."""
+    log_odds: float | None = None
 
 
 class Column(NamedTuple):
@@ -28,10 +28,6 @@ class Column(NamedTuple):
     label: str
     """The class that the column is about, if it is about one."""
     cells: list[str]
-
-    @property
-    def heading(self) -> str:
-        return self.prefix + self.label
 
 
 class Table(NamedTuple):
@@ -42,12 +38,17 @@ class Table(NamedTuple):
     legend: str
 
 
-def headline(decision: Decision) -> str:
-    """Begins with the label, and says at once when that is not the verdict."""
-    chance = percent(decision.probabilities[decision.label])
-    if decision.verdict == UNSURE:
-        return f"{decision.label} is the best guess ({chance}), but the filter is unsure"
-    return f"{decision.label} ({chance} likely)"
+def summary(decision: Decision) -> tuple[str, str]:
+    """The label's line, and the cause of the verdict if it has one."""
+    label, probability = decision.label, decision.probabilities[decision.label]
+    because = f", because {decision.reason}" if decision.reason else ""
+    if decision.verdict == label:
+        return f"{label} ({percent(probability)} likely)", because
+    but = "the filter is unsure" if decision.verdict == UNSURE else "the sender decides"
+    if probability < _LOOKS_CERTAIN:
+        return f"{label} is the best guess ({percent(probability)}), but {but}", because
+    # Such a figure would seem to contradict the verdict, so it comes after the cause.
+    return f"{label} is the best guess, but {but}", f"{because} ({label}: {percent(probability)})"
 
 
 def table_of(decision: Decision, top: int | None) -> Table:
@@ -55,13 +56,11 @@ def table_of(decision: Decision, top: int | None) -> Table:
     is_textbook = decision.scoring == "textbook"
     prior = "(prior)" if is_textbook else "(prior, before reading it)"
     lines = [
-        Line(prior, dict(zip(decision.scores, decision.prior))),
+        Line(prior, decision.by_class(decision.prior)),
         *(_term_lines(decision) if top is None else _reason_lines(decision, top)),
         Line("(score)" if is_textbook else "(total)", decision.scores),
     ]
-    if is_textbook:
-        return _textbook_table(decision, lines, all_terms=top is None)
-    return _weighted_table(decision, lines)
+    return (_textbook_table if is_textbook else _weighted_table)(decision, lines, top is None)
 
 
 def heaviest(weights: list[float]) -> float:
@@ -69,120 +68,104 @@ def heaviest(weights: list[float]) -> float:
     return max((abs(weight) for weight in weights if math.isfinite(weight)), default=0.0) or 1.0
 
 
-def _reason_lines(decision: Decision, top: int) -> list[Line]:
-    lines = []
-    for reason in decision.reasons(top):
-        values = reason.log_likelihood
-        if reason.kind == "word":
-            lines.append(Line(reason.name, values, reason.note, reason.mails, present=True))
-        elif reason.note:
-            lines.append(Line(f"({reason.name}, {reason.note})", values))
-        else:
-            lines.append(Line(f"({reason.name})", values))
-    return lines
-
-
-def _term_lines(decision: Decision) -> list[Line]:
-    written = {reason.stem: reason.name for reason in decision.reasons(None)}
-    lines = []
-    for field, term, present, values in decision.explain(None).contributions:
-        if field != WORD:
-            lines.append(Line(f"{field}: {term}", values, present=present))
-        else:
-            note = "" if written.get(term, term) == term else written[term]
-            lines.append(Line(term, values, note, present=present))
-    return lines
-
-
-def _weighted_table(decision: Decision, lines: list[Line]) -> Table:
-    groups = _count_groups(decision)
-    counts = _count_columns(lines, groups, decision.learned if len(groups) <= 2 else None)
-    legend = [_direction(decision)]
-    if counts:
-        learned = [f"{name}: {_mails_in(decision.learned, g)}" for name, g in groups.items()]
-        legend.append(
-            f"The counts say how many of the mails learned ({', '.join(learned)}) "
-            "held the word in any form. Its place, spelling and neighbours can add to its weight."
+def _reason_lines(decision: Decision, top: int) -> Iterator[Line]:
+    for kind, name, values, mails, note, _ in decision.reasons(top):
+        yield (
+            Line(name, values, note, mails, True)
+            if kind == "word"
+            else Line(f"({name})", values, note)
         )
+
+
+def _term_lines(decision: Decision) -> Iterator[Line]:
+    written = {row.stem: row.name for row in decision.reasons(None) if row.name != row.stem}
+    workings = decision.evidence.workings()
+    for field, term, present, values, mails in decision.explain(None).contributions:
+        name, note = (term, written.get(term, "")) if field == WORD else (f"{field}: {term}", "")
+        log_odds = workings[field].log_odds[term] if field in workings else None
+        yield Line(name, values, note, mails, present, log_odds)
+
+
+def _weighted_table(decision: Decision, lines: list[Line], all_terms: bool) -> Table:
+    questions, groups = decision.sides, _count_groups(decision)
+    columns = [Column("for ", sides.plus, _weights(lines, sides)) for sides in questions]
+    if len(columns) == 1:
+        columns = [Column("weight", "", columns[0].cells)]
+    legend = [_direction(decision)]
+    if counts := _count_columns(
+        decision, lines, groups, with_shares=len(groups) <= 2 and not all_terms
+    ):
+        learned = [f"{name}: {_mails_in(decision.learned, g)}" for name, g in groups.items()]
+        held = "the term" if all_terms else "the word in any form"
+        legend.append(
+            f"The counts say how many of the mails learned ({', '.join(learned)}) held {held}."
+        )
+    if any(line.log_odds is not None for line in lines):
+        cells = ["" if line.log_odds is None else f"{line.log_odds:+.4f}" for line in lines]
+        counts.append(Column("L", "", cells))
     legend.append(_total_needed(decision))
-    return Table(lines, _weight_columns(decision, lines) + counts, " ".join(filter(None, legend)))
+    return Table(lines, columns + counts, " ".join(filter(None, legend)))
 
 
 def _textbook_table(decision: Decision, lines: list[Line], all_terms: bool) -> Table:
-    classes = sorted(decision.ranking[:_MOST_CLASSES])
+    classes, sides = sorted(decision.ranking[:_MOST_CLASSES]), decision.sides[0]
     columns = [Column("", c, [number(line.log_likelihood[c]) for line in lines]) for c in classes]
-    sides = decision.sides[0]
-    weights = [number(sides.weight(line.log_likelihood), "+") for line in lines]
-    columns.append(Column("weight", "", weights))
+    columns.append(Column("weight", "", _weights(lines, sides)))
     legend = f"textbook scoring: log-likelihoods; weight = {sides.plus} - {sides.minus}"
     if len(classes) <= _MOST_CLASSES_IN_DETAIL:
         if all_terms:
             columns += _classroom_columns(lines, classes)
             legend += "; P:y = P(x|y)"
-        elif counts := _count_columns(lines, {name: [name] for name in classes}):
+        elif counts := _count_columns(decision, lines, {name: [name] for name in classes}):
             columns += counts
             legend += "\nin y: how many mails of class y held the word"
     shares = ", ".join(f"P({name})={decision.probabilities[name]:.4f}" for name in classes)
     return Table(lines, columns, f"{shares}\n{legend}")
 
 
-def _classroom_columns(lines: list[Line], classes: list[str]) -> list[Column]:
+def _weights(lines: list[Line], sides: Sides) -> list[str]:
+    return [number(sides.weight(line.log_likelihood), "+") for line in lines]
+
+
+def _classroom_columns(lines: list[Line], classes: list[str]) -> Iterator[Column]:
     """x and P(x|y), as an exercise lists them."""
-    x = ["" if line.present is None else str(int(line.present)) for line in lines]
-    columns = [Column("x", "", x)]
+    yield Column("x", "", ["" if line.present is None else f"{line.present:d}" for line in lines])
     for name in classes:
         cells = [
             "" if line.present is None else f"{math.exp(line.log_likelihood[name]):.4f}"[:7]
             for line in lines
         ]
-        columns.append(Column("P:", name, cells))
-    return columns
-
-
-def _weight_columns(decision: Decision, lines: list[Line]) -> list[Column]:
-    columns = [
-        Column("for ", sides.plus, [number(sides.weight(x.log_likelihood), "+") for x in lines])
-        for sides in decision.sides
-    ]
-    return columns if len(columns) > 1 else [Column("weight", "", columns[0].cells)]
+        yield Column("P:", name, cells)
 
 
 def _count_groups(decision: Decision) -> dict[str, list[str]]:
     """The classes whose counts stand together in a column, by that column's name."""
     if len(decision.scores) <= _MOST_CLASSES_IN_DETAIL:
         return {name: [name] for name in sorted(decision.scores, key=lambda name: name != SPAM)}
-    if decision.label == SPAM:
-        named = [SPAM]
-    else:
-        named = [*dict.fromkeys(name for sides in decision.sides for name in sides)]
+    named = [SPAM] if decision.label == SPAM else [name for s in decision.sides for name in s]
     others = [name for name in decision.scores if name not in named]
-    return {name: [name] for name in named} | {_OTHERS: others}
+    return {name: [name] for name in named} | {"all others": others}
 
 
 def _count_columns(
-    lines: list[Line], groups: dict[str, list[str]], learned: Mapping[str, int] | None = None
+    decision: Decision, lines: list[Line], groups: dict[str, list[str]], with_shares: bool = False
 ) -> list[Column]:
-    """With `learned`, a count has its share beside it, since classes differ in size."""
-
     def count(line: Line, group: list[str]) -> str:
         if not line.mails:
             return ""
         mails = _mails_in(line.mails, group)
-        if not learned:
-            return str(mails)
-        share = mails / _mails_in(learned, group)
-        return f"{mails} " + ("(<1%)" if 0 < share < 0.01 else f"({share:.0%})").rjust(5)
+        share = mails / _mails_in(decision.learned, group)
+        in_percent = "(<1%)" if 0 < share < 0.01 else f"({share:.0%})"
+        return f"{mails} {in_percent:>5}" if with_shares else str(mails)
 
-    if not any(line.mails for line in lines):
-        return []
-    return [
-        Column("in ", name, [count(line, group) for line in lines])
-        for name, group in groups.items()
+    columns = [
+        Column("in ", name, [count(x, group) for x in lines]) for name, group in groups.items()
     ]
+    return [column for column in columns if any(column.cells)]
 
 
 def _mails_in(mails: Mapping[str, int], classes: list[str]) -> int:
-    return sum(mails[name] for name in classes)
+    return sum([mails[name] for name in classes])
 
 
 def _direction(decision: Decision) -> str:
@@ -200,10 +183,9 @@ def _direction(decision: Decision) -> str:
 
 
 def _total_needed(decision: Decision) -> str:
-    sides, threshold = decision.sides[0], decision.threshold
-    if sides.plus != SPAM or sides.minus == SPAM or threshold == 1:
+    sides = decision.sides[0]
+    if sides.plus != SPAM or sides.minus == SPAM or decision.threshold == 1:
         return ""
     # The total is against one good class, and the probability against all of them.
-    other_classes = sides.weight(decision.scores) - decision.spam_log_odds
-    needed = logit(threshold) + other_classes
+    needed = decision.threshold_log_odds + sides.weight(decision.scores) - decision.spam_log_odds
     return f"The verdict spam needs a total of {number(needed, '+')}."

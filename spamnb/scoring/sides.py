@@ -1,8 +1,9 @@
 """The first question: spam, or any kind of good mail?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from spamnb.bayes.counts import SPAM, Counts, Row
+from spamnb.bayes.evidence import Workings
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
@@ -19,16 +20,19 @@ class _Votes(dict[Row, complex]):
 
     def __init__(self, counts: Counts, field: str) -> None:
         self._column = counts.classes.index(SPAM)
-        self._spam_total = counts.total(field, SPAM)
-        self._good_total = sum(counts.total(field, c) for c in counts.mails) - self._spam_total
+        self.spam_total = counts.total(field, SPAM)
+        self.good_total = sum(counts.total(field, c) for c in counts.mails) - self.spam_total
+
+    def log_odds(self, row: Row) -> float:
+        if not (self.spam_total and self.good_total):
+            return 0.0
+        spam = row[self._column]
+        return float(term_log_odds(spam, sum(row) - spam, self.spam_total, self.good_total))
 
     def __missing__(self, row: Row) -> complex:
         if len(self) * len(row) > MOST_REMEMBERED:
             self.clear()
-        log_odds = 0.0
-        if self._spam_total and self._good_total:
-            spam = row[self._column]
-            log_odds = term_log_odds(spam, sum(row) - spam, self._spam_total, self._good_total)
+        log_odds = self.log_odds(row)
         weight = term_weight(log_odds)
         vote = self[row] = complex(_rounded(weight * log_odds), _rounded(weight))
         return vote
@@ -64,3 +68,13 @@ class SpamAgainstGood:
         votes = [self._votes[field][row] for row in rows]
         factor = field_factor(FIELDS[field].weight, sum(votes).imag)
         return [factor * vote.real for vote in votes]
+
+    def workings(self, field: str, rows: Mapping[str, Row]) -> Workings:
+        """The figures that `by_term` works from, for a reader with a calculator."""
+        votes, weight = self._votes[field], FIELDS[field].weight
+        totals = votes.spam_total, votes.good_total
+        if field == HIDDEN:
+            return Workings(weight, *totals, 1.0, dict.fromkeys(rows, self._hiding / weight))
+        divisor = 1 / field_factor(1.0, sum([votes[row] for row in rows.values()]).imag)
+        log_odds = {term: votes.log_odds(row) for term, row in rows.items() if any(row)}
+        return Workings(weight, *totals, divisor, log_odds)

@@ -4,10 +4,12 @@ docs/scoring.md gives the formulas.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import compress
 
 from spamnb.bayes.counts import SPAM, Counts, Features, Row
-from spamnb.bayes.evidence import Evidence, Term, Vector, total
+from spamnb.bayes.evidence import Evidence, Terms, Vector, Workings, total
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.fitted import Fit
 from spamnb.scoring.sides import SpamAgainstGood
@@ -55,16 +57,23 @@ class Weighted:
         if self._folders:
             folders = total([self._folders.score(f, rows[f]) for f in rows], len(folders))
         best = folders.index(max(folders)) if folders else 0
-        values = self._by_class(spam, folders, best)
+        (values,) = self._by_class([spam], [folders], best)
         together = []
         if rows and self._sides and self._folders:
             together.append(self._good_classes_together(folders, best))
             values = total([values, together[0].log_likelihood], len(values))
+
+        @cache  # a report asks more than once
+        def present_terms() -> list[Terms]:
+            return [self._terms(f, features.terms[f], rows[f], best) for f in rows] + together
+
         return Evidence(
             values,
             known=bool(rows),
-            present_terms=lambda: [*self._terms(features, rows, best), *together],
+            present_terms=present_terms,
             absent_sum=(0.0,) * len(values),
+            workings=lambda: self._workings(features, rows),
+            scale=self._scale,
         )
 
     def _rows(self, features: Features) -> _Rows:
@@ -76,27 +85,37 @@ class Weighted:
         is_known = any(any(map(any, rows[field])) for field in rows)
         return rows if is_known or HIDDEN in rows else {}
 
-    def _by_class(self, spam: float, folders: Sequence[float], best: int) -> Vector:
+    def _by_class(
+        self, spam: Sequence[float], folders: Sequence[Sequence[float]], best: int
+    ) -> list[Vector]:
         """Spam leads the best good class by the scaled score, and the other classes trail that."""
-        half = self._scale * spam / 2
-        values = [folder - folders[best] - half for folder in folders]
+        halves = [self._scale * score / 2 for score in spam]
+        columns = [
+            [scores[at] - scores[best] - half for scores, half in zip(folders, halves)]
+            for at in range(len(self._good_prior))
+        ]
         if self._spam_column is not None:
-            values.insert(self._spam_column, half)
-        return tuple(values)
+            columns.insert(self._spam_column, halves)
+        return [*zip(*columns)]
 
-    def _good_classes_together(self, folders: Sequence[float], best: int) -> Term:
+    def _good_classes_together(self, folders: Sequence[float], best: int) -> Terms:
         """Keeps P(spam) what it would be if all good mail were one class."""
         odds = [p * math.exp(f - folders[best]) for p, f in zip(self._good_prior, folders)]
         shift = math.log(max(self._good_prior) / sum(odds))
         values = tuple(0.0 if label == SPAM else shift for label in self._counts.mails)
-        return Term(GOOD_CLASSES, "all good classes together", True, values)
+        return Terms(GOOD_CLASSES, ["all good classes together"], [values])
 
-    def _terms(self, features: Features, rows: _Rows, best: int) -> Iterator[Term]:
-        for field, held in rows.items():
-            spam = self._sides.by_term(field, held) if self._sides else [0.0] * len(held)
-            folders = [[0.0] * len(self._good_prior)] * len(held)
-            if self._folders:
-                folders = self._folders.by_term(field, held)
-            for at, term in enumerate(features.terms[field]):
-                if any(held[at]) or field == HIDDEN:
-                    yield Term(field, term, True, self._by_class(spam[at], folders[at], best))
+    def _terms(self, field: str, names: Collection[str], rows: list[Row], best: int) -> Terms:
+        """Those that some mail has held. Hiding counts even before that."""
+        spam = self._sides.by_term(field, rows) if self._sides else [0.0] * len(rows)
+        folders = [[0.0] * len(self._good_prior)] * len(rows)
+        if self._folders:
+            folders = self._folders.by_term(field, rows)
+        known = [True] if field == HIDDEN else [*map(any, rows)]
+        values = self._by_class([*compress(spam, known)], [*compress(folders, known)], best)
+        return Terms(field, [*compress(names, known)], values, [*compress(rows, known)])
+
+    def _workings(self, features: Features, rows: _Rows) -> dict[str, Workings]:
+        if not self._sides:
+            return {}
+        return {f: self._sides.workings(f, dict(zip(features.terms[f], rows[f]))) for f in rows}

@@ -45,7 +45,7 @@ def on_terminal(*arguments, **environment):
 
 @pytest.mark.parametrize("options", [["--top", 5], ["--all"]])
 def test_the_text_begins_with_the_class_and_adds_up(model, options):
-    summary, table, _ = output("classify", *options, stdin=SPAM).split("\n\n")
+    summary, table, *_ = output("classify", *options, stdin=SPAM).split("\n\n")
     assert summary.split()[0] == "spam"
     *weights, total = map(float, re.findall(r" ([+-]\d+\.\d{3})\b", table))
     assert sum(weights) == pytest.approx(total, abs=0.001 * len(weights))
@@ -90,6 +90,31 @@ def test_with_source_adds_the_path(model, home):
     done = run("classify", "box", "-", "--format", "label", "--with-source", stdin=HAM)
     assert done.stdout == b"ham\tbox/a\\tb.eml\nspam\tbox/c.eml\nham\t-\n"
     assert done.stderr.startswith(b"spamnb: skipped box/d.pdf")
+
+
+def test_text_can_be_typed_at_a_terminal(model):
+    ours, theirs = pty.openpty()
+    os.write(ours, TOPICS["spam"].encode() + b"\n\x04")
+    done = subprocess.run([SPAMNB, "classify"], stdin=theirs, capture_output=True, timeout=60)
+    os.close(ours)
+    os.close(theirs)
+    assert done.stdout.startswith(b"spam ") and b"Ctrl-D" in done.stderr
+
+
+def test_a_sealed_store_is_one_line_after_what_could_be_read(model, home):
+    for name in "abc":
+        write(home / f"box/cur/{name}", b"Dovecot-LZ4\x0d\x2a\x9b\xc5" + bytes(40))
+    assert "IMAP" in failure("classify", "box")
+    write(home / "box/cur/d", HAM)
+    done = run("classify", "box", "--format", "label", status=1)
+    assert done.stdout == b"ham\n" and done.stderr.count(b"\n") == 1
+
+
+def test_the_config_file_chooses_the_scoring(model, home):
+    write(home / ".config/spamnb/config.toml", 'scoring = "textbook"\n')
+    for options, scoring in (([], "textbook"), (["--scoring", "weighted"], "weighted")):
+        found = json.loads(output("classify", "--format", "json", *options, stdin=SPAM))
+        assert found["scoring"] == scoring
 
 
 def test_is_answers_by_its_status_alone(model):

@@ -80,6 +80,12 @@ def test_it_says_when_text_was_hidden(browser, home, model):
     assert "garden <b>compost" in page.inner_text(".hidden")
 
 
+def test_it_names_the_sender_and_the_date(browser, home, model):
+    raw = b"From: =?utf-8?q?Zo=C3=AB?= <b>\nDate: 1 Jan 2026 10:00 +0000\n\ncasino"
+    page = opened(browser, home, raw)
+    assert page.locator("dd").all_inner_texts() == ["Zoë <b>", "1 Jan 2026 10:00 +0000", "stdin"]
+
+
 def test_light_and_dark(browser, home, model):
     for scheme, is_dark in (("light", False), ("dark", True)):
         page = opened(browser, home, SPAM, color_scheme=scheme)

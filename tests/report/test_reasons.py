@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import spamnb
 from spamnb import reasons
+from spamnb.features.fields import FIELDS
 from spamnb.report.cells import width
 from spamnb.report.jsonline import decision_json
 from spamnb.report.text import decision_text, report_text
@@ -85,27 +86,35 @@ def test_the_reasons_add_up_and_fit_the_screen(models, name, options, top, piece
     assert text.startswith(f"{decision.label} ")
 
 
-def test_a_word_carries_every_term_that_it_made(models):
-    """With one word that counts, all that the text contributed is that word's."""
-    decision = decided(models["two"], b"Subject: Casinos\n\nCasinos")
-    terms = [term for term in decision.explain(None).contributions if term.field != "length"]
-    assert {"word", "subject"} <= {term.field for term in terms}
-    (word,) = words_of(decision).values()
-    assert (word.name, word.stem) == ("Casinos", "casino")
-    assert weight(word) == pytest.approx(sum(map(weight, terms)))
-
-
-def test_a_pair_is_shared_and_a_stop_word_takes_no_share(models):
-    decision = decided(models["two"], mail("filler " * 60 + "click here zzz example net zzz"))
-    terms = {(c.field, c.term): weight(c) for c in decision.explain(None).contributions}
+@pytest.mark.parametrize("options", [{}, {"alpha": 1}])
+def test_a_words_row_is_the_one_term_that_its_counts_belong_to(models, options):
+    decision = decided(models["two"], OFFER, **options)
+    terms = {c.term: c for c in decision.explain(None).contributions if c.field == "word"}
     words = words_of(decision)
-    assert "here" not in words
-    assert weight(words["click"]) == pytest.approx(
-        terms["word", "click"] + terms["pair", "click here"]
-    )
-    assert weight(words["net"]) == pytest.approx(
-        terms["word", "net"] + terms["pair", "example net"] / 2
-    )
+    assert words["Casinos"].stem == "casino" and "here" not in words
+    for word in words.values():
+        term = terms[word.stem]
+        assert (word.log_likelihood, word.mails) == (term.log_likelihood, term.mails)
+
+
+def test_the_weightiest_words_speak_for_the_label(models):
+    decision = decided(models["two"], OFFER + b" garden")
+    weights = {name: weight(word) for name, word in words_of(decision).items()}
+    assert decision.label == "spam" and weights["garden"] < 0
+    for_spam = [name for name in weights if name != "garden"]
+    assert (decision.weightiest_words(99), decision.weightiest_words(2)) == (for_spam, for_spam[:2])
+    good = decided(models["two"], HAM + b" casino").weightiest_words(99)
+    assert good and "casino" not in good
+
+
+def test_bare_text_gets_no_weight_for_headers(models):
+    rows = decided(models["two"], b"Is the garden meeting on, or the casino?\n").reasons()
+    assert {row.name for row in rows if row.kind == "other"} <= {
+        "1 other word",
+        "its spelling and punctuation",
+        "its pairs of words",
+        "its subject and opening",
+    }
 
 
 def test_the_counts_are_the_mails_that_held_the_word(models):
@@ -119,12 +128,13 @@ def test_other_evidence_is_named_in_plain_words(models):
     rows = decided(models["two"], OFFER + b"qqq").reasons(2)
     names = [row.name for row in rows if row.kind == "other"]
     assert (names[0], rows[2].note) == ("8 other words", "1 of them new")
-    assert {"everyday words", "the servers it came through", "who sent it, and to whom"} <= {*names}
+    assert {"its pairs of words", "the servers it came through", "who sent it, and to whom"} <= {
+        *names
+    }
 
 
-def test_every_kind_of_field_has_a_row_name():
-    kinds = {field.kind for field in reasons.FIELDS.values()}
-    assert kinds - {"words"} <= reasons._ROW_NAMES.keys()
+def test_every_field_has_a_row():
+    assert FIELDS.keys() <= {field for fields in reasons._ROWS.values() for field in fields}
 
 
 def test_too_many_kinds_share_the_last_row(models, monkeypatch):
@@ -149,13 +159,14 @@ def test_a_word_that_does_not_stand_alone_says_where_it_is(models, raw, word, no
     assert words_of(decided(models["two"], raw))[word].note == note
 
 
-def test_a_word_whose_counts_say_little_says_why_it_weighs(home):
+def test_where_a_word_stands_is_a_row_of_its_own(home):
     ham = [("ham", mail(f"{'filler ' * 30} today {n}", "Rota")) for n in range(5)]
     spam = [("spam", mail(f"{'filler ' * 30} {n}", "today")) for n in range(5)]
     spamnb.train(sources=ham + spam, model="m")
-    word = words_of(decided("m", mail("", "today")))["today"]
-    assert word.mails == {"ham": 5, "spam": 5} and weight(word) > 0
-    assert word.note in ("in the subject", "at the start")
+    rows = {row.name: row for row in decided("m", mail("", "today")).reasons()}
+    assert rows["today"].mails == {"ham": 5, "spam": 5} and abs(weight(rows["today"])) < 0.1
+    place = rows["its subject and opening"]
+    assert weight(place) > 0.5 and place.note == 'like "today"'
 
 
 def test_a_fixed_vocabulary_lists_its_entries_as_written(models):
@@ -193,16 +204,27 @@ def test_long_class_names_get_letters(home):
     names = [f"a long name number {n}" for n in range(2)]
     spamnb.train(sources=[("spam", SPAM), (names[0], HAM), (names[1], about("work", 1))])
     text = decision_text(decided(None, HAM), 5)
-    assert "for for in in in word spam A spam A B" in " ".join(text.split())
+    assert "word for spam for A in spam in A in B" in " ".join(text.split())
     assert text.endswith(f"A is {names[0]}\nB is {names[1]}")
 
 
 def test_the_first_line_gives_one_answer(models):
     sure = decision_text(decided(models["two"], SPAM, threshold=0.5), 0).split("\n")
     assert re.fullmatch(r"spam \(.*% likely\)", sure[0]) and sure[1] == "verdict: spam"
-    unsure = decision_text(decided(models["two"], OFFER, threshold=1), 0).split("\n")
+    unsure = decision_text(decided(models["two"], b"casino", threshold=1), 0).split("\n")
     assert re.fullmatch(r"spam is the best guess \(.*%\), but the filter is unsure", unsure[0])
     assert unsure[1].startswith("verdict: unsure, because")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "but"), [("unsure", "the filter is unsure"), ("ham", "the sender decides")]
+)
+def test_near_certainty_comes_only_after_the_cause_of_another_verdict(models, verdict, but):
+    decision = decided(models["two"], SPAM, alpha=1)._replace(verdict=verdict, reason="of Ann")
+    assert report_text(decision).split("\n")[:2] == [
+        f"spam is the best guess, but {but}",
+        f"verdict: {verdict}, because of Ann (spam: over 99.99%)",
+    ]
 
 
 @pytest.mark.parametrize("name", ["two", "three"])
