@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import betaincinv
 
 from spamnb.bayes.counts import SPAM, UNSURE
 from spamnb.bayes.decision import log_odds_of
@@ -33,9 +33,8 @@ def scores_of(outcomes: Sequence[Outcome], subject: str = SPAM) -> Scores:
 
 def one_minus_roca(scores: Scores) -> float:
     """The percentage of ham-spam pairs that are ranked wrongly. A tie counts half."""
-    ham, spam = len(scores.ham), len(scores.spam)
-    ham_ranks = stats.rankdata([*scores.ham, *scores.spam])[:ham]
-    return float(100 * (ham_ranks.sum() - ham * (ham + 1) / 2) / (ham * spam))
+    lost, missed = roc_curve(scores)
+    return float(50 * -np.diff(lost) @ (missed[1:] + missed[:-1]))  # the area under that curve
 
 
 def roc_curve(scores: Scores) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -78,8 +77,9 @@ def measure(outcomes: Sequence[Outcome], classes: Sequence[str]) -> dict[str, An
 def _share(wrong: Sequence[bool]) -> dict[str, Any]:
     """With its exact (Clopper-Pearson) 95% interval."""
     count, of = sum(wrong), len(wrong)
-    interval = [*map(float, stats.binomtest(count, of).proportion_ci())]
-    return {"count": count, "of": of, "rate": count / of, "interval": interval}
+    low = float(betaincinv(count, of - count + 1, 0.025)) if count else 0.0
+    high = float(betaincinv(count + 1, of - count, 0.975)) if count < of else 1.0
+    return {"count": count, "of": of, "rate": count / of, "interval": [low, high]}
 
 
 def _calibration(outcomes: Sequence[Outcome], classes: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from spamnb.bayes.counts import UNSURE, WORD, Features
+from spamnb.bayes.counts import UNSURE, WORD, Features, good_and_spam
 from spamnb.parallel import parallel_map
 from spamnb.scoring.fit import fit
+from spamnb.scoring.fitted import Fit
 from spamnb.scoring.judge import Judge, Options
 from spamnb.store.counts import StoredCounts
 from spamnb.store.ledger import Entry
@@ -39,12 +40,15 @@ def split_by_time(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     return older, newer
 
 
+def _trained(entries: Sequence[Entry]) -> tuple[StoredCounts, Fit]:
+    counted = Recount(entries)
+    return counted.counts(), fit(counted.mails, counted.matrix_of)
+
+
 def run_split(
     train: Sequence[Entry], test: Sequence[Entry], scorers: Sequence[Options], jobs: int | None
 ) -> Outcomes:
-    counted = Recount(train)
-    counts, fitted = counted.counts(), fit(counted.mails, counted.matrix_of)
-    del counted
+    counts, fitted = _trained(train)
     judges = [Judge(counts, fitted, options) for options in scorers]
 
     def judged(index: int) -> list[Outcome]:
@@ -72,25 +76,25 @@ def run_online(entries: Sequence[Entry], scorers: Sequence[Options]) -> Outcomes
     outcomes = [[Outcome(entries[0].label, UNSURE, UNSURE, {}, {})] for _ in scorers]
     learned = 1
     while learned < len(entries):
-        counted = Recount(entries[:learned])
-        counts, fitted = counted.counts(), fit(counted.mails, counted.matrix_of)
-        mails_at_fit = dict(counts.mails)
+        counts, fitted = _trained(entries[:learned])
+        sides_at_fit = good_and_spam(counts.mails)
         for entry in entries[learned:]:
             for results, options in zip(outcomes, scorers):
                 results.append(_outcome(Judge(counts, fitted, options), entry))
-            learned += 1
-            mails = counts.mails.get(entry.label, 0) + 1
-            if mails > _GROWTH_BEFORE_REFIT * mails_at_fit.get(entry.label, 0):
-                break
             _learn(counts, entry)
+            learned += 1
+            sides = zip(good_and_spam(counts.mails), sides_at_fit)
+            if any(now > _GROWTH_BEFORE_REFIT * before for now, before in sides):
+                break
     return outcomes
 
 
 def _learn(counts: StoredCounts, entry: Entry) -> None:
     """The textbook scorer's histogram is mended, since making it anew would walk all of V."""
-    mail, histogram = entry.terms(), counts.histogram
+    mail = entry.terms()
+    histogram = counts.histogram if entry.label in counts.mails else None
     stems = mail.stems.split()
-    before = list(filter(any, counts.rows_of(WORD, stems)))
+    before = [*filter(any, counts.rows_of(WORD, stems))] if histogram else []
     counts.correct([(+1, entry.label, False, mail)])
     if histogram is not None:
         histogram.subtract(before)

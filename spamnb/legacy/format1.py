@@ -1,15 +1,16 @@
 """Read a model of format 1, where it lies. Its first change writes it anew as format 2."""
 
 import json
+import math
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from spamnb.bayes.counts import WORD, Counts, Features, Row
+from spamnb.bayes.counts import WORD, Counts, Features, Row, good_and_spam
 from spamnb.features.fields import FIELDS
-from spamnb.scoring.fitted import from_format_1
+from spamnb.scoring.fitted import SURE, Fit, logit
 from spamnb.store.counts import load_sums
 from spamnb.store.ledger import CORRECTIONS, FORMAT_1_KEYS, HISTORY, MAILS
 from spamnb.store.model import Model, Settings
@@ -114,6 +115,20 @@ class Format1:
 
     def stems(self) -> list[str]:
         return []  # each mail brings its own
+
+
+def from_format_1(calibration: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
+    """Serves a model of spamnb 1.0 until it is next written, with the cut that 1.0 gave it."""
+    good, spam = good_and_spam(mails)
+    margin = 12 / math.sqrt(max(1, min(good, 5 * spam)))
+    half_of_spam = min(max(calibration["spam_level"] / 2, 2.6), 7.5)
+    scale = calibration["scale"]
+    old_cut = max(half_of_spam + margin, calibration["ham_reach"] + 3, logit(SURE) / scale)
+    # Such a model lacks some fields, so its scores are smaller, the more so where they are low.
+    # 1.0 also enlarged its own scores where one side had far less mail.
+    unevenness = max(good, spam) / max(1, min(good, spam))
+    cut = (0.8 * old_cut - 1.1) / min(max(unevenness / 3, 1), 7) ** 0.25
+    return Fit(1, cut, scale * old_cut / cut)
 
 
 def pack_known_fields(terms: dict[str, Any], measurements: dict[str, int]) -> bytes:

@@ -12,7 +12,7 @@ from spamnb.scoring.public import needs_own_ham
 from spamnb.store import writing
 from spamnb.store.atomic import replacing
 from spamnb.store.counts import Change
-from spamnb.store.file import ModelFile, signature_at, with_site
+from spamnb.store.file import ModelFile, signature_at, site_file, with_site
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import MAILS, Ledger, Packed
 from spamnb.store.model import Model, Settings, is_fit_current
@@ -78,7 +78,7 @@ class Draft:
             counts = Recount(list(self.ledger.entries.values())).counts()
             fit = self.file.stored.model().fit if self.file else unfitted(counts.mails)
             own = Model(self.settings, counts, fit)
-        return with_site(own._replace(settings=self.settings))
+        return with_site(own._replace(settings=self.settings), site_file(self.settings.site))
 
     @property
     def is_fold_due(self) -> bool:

@@ -1,7 +1,7 @@
 """A model file of any format, as it was when it was opened."""
 
 import os
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from spamnb.errors import SpamnbError
@@ -27,15 +27,19 @@ class ModelFile:
         self.signature: tuple[int, ...] | None = signature(file.status)
         self.stored = _read_format(file)
         self.version, self.settings = self.stored.version, self.stored.settings
-        self._site_signature = signature_at(self.settings.site)
+        self.site = site_file(self.settings.site)
 
     def model(self) -> Model:
-        return with_site(self.stored.model())
+        return with_site(self.stored.model(), self.site)
+
+    @cached_property
+    def shared_model(self) -> Model:
+        return self.stored.model()
 
     def is_current(self) -> bool:
         """Whether the file, and any site's model below it, are still as they were read."""
         now = signature_at(self.path), signature_at(self.settings.site)
-        return now == (self.signature, self._site_signature)
+        return now == (self.signature, self.site.signature if self.site else None)
 
     def records(self, name: str) -> Records:
         return self.stored.records(name)
@@ -66,14 +70,18 @@ def _read_format(file: OpenFile) -> "Format1 | Format2":
     raise file.damaged()
 
 
-def with_site(own: Model) -> Model:
+def with_site(own: Model, site: ModelFile | None) -> Model:
     """The model of a user of `serve --models` is read on top of the site's."""
-    if (site_signature := signature_at(own.settings.site)) is None:
+    if site is None:
         return own
     from spamnb.store.site import SummedCounts
 
-    site = _site_model(own.settings.site, site_signature)
-    return Model(own.settings, SummedCounts(site.counts, own.counts), site.fit)
+    _, counts, fit = site.shared_model
+    return Model(own.settings, SummedCounts(counts, own.counts), fit)
+
+
+def site_file(path: str) -> ModelFile | None:
+    return _site_file(path, current) if (current := signature_at(path)) else None
 
 
 def signature_at(path: str) -> tuple[int, ...] | None:
@@ -84,6 +92,6 @@ def signature_at(path: str) -> tuple[int, ...] | None:
 
 
 @lru_cache(1)
-def _site_model(path: str, signature: tuple[int, ...]) -> Model:
+def _site_file(path: str, signature: tuple[int, ...]) -> ModelFile:
     """All users share it. A changed file has another signature, and is read again."""
-    return ModelFile(path).stored.model()
+    return ModelFile(path)

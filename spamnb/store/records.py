@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import cache
 from typing import Any
 
-_SEARCHES_BEFORE_SPLITTING = 20
+_SEARCHES_BEFORE_SPLITTING = 200
 _escape, _unescape = getencoder("unicode_escape"), getdecoder("unicode_escape")
 
 Changes = Mapping[str, str | None]
@@ -68,7 +68,7 @@ class Records(MutableMapping[str, Any]):
             return self.texts().get(key)
         if key in self._changes:
             return self._changes[key]
-        line = next(self._lines_starting(_escape(key)[0] + b"\t"), None)
+        line = next(self._lines_holding(b"\n%b\t" % _escape(key)[0]), None)
         return line[1] if line else None
 
     def set_text(self, key: str, text: str | None) -> None:
@@ -78,9 +78,14 @@ class Records(MutableMapping[str, Any]):
             _apply({key: text}, self._texts)
 
     def keys_starting(self, prefix: str) -> list[str]:
-        stored = [key for key, _ in self._lines_starting(_escape(prefix)[0])]
-        changed = [key for key in self._changes if key.startswith(prefix)]
-        return [key for key in dict.fromkeys(stored + changed) if key in self]
+        found = [key for key, _ in self._lines_holding(b"\n" + _escape(prefix)[0])]
+        keys = dict.fromkeys([*found, *self._changes])
+        return [key for key in keys if key.startswith(prefix) and key in self]
+
+    def keys_holding(self, part: str) -> list[str]:
+        """Those whose JSON holds some ASCII text."""
+        found = dict(self._lines_holding(part.encode())) | self._changes
+        return [key for key, text in found.items() if text and part in text]
 
     def texts(self) -> dict[str, str]:
         """Every key with its JSON, in the order in which they were added."""
@@ -97,12 +102,12 @@ class Records(MutableMapping[str, Any]):
     def mark_saved(self) -> None:
         self._saved.clear()
 
-    def _lines_starting(self, start: bytes) -> Iterator[tuple[str, str]]:
-        end = 0
-        while (at := self._stored.find(b"\n" + start, end)) >= 0:
-            end = self._stored.find(b"\n", at + 1)
-            end = end if end >= 0 else len(self._stored)
-            yield from _split_lines(self._stored[at:end]).items()
+    def _lines_holding(self, part: bytes) -> Iterator[tuple[str, str]]:
+        lines, end = self._stored, 0
+        while end < len(lines) and (at := lines.find(part, end)) >= 0:
+            end = lines.find(b"\n", at + 1)
+            end = end if end >= 0 else len(lines)
+            yield from _split_lines(lines[lines.rfind(b"\n", 0, at + 1) : end]).items()
 
 
 def pack_records(texts: Mapping[str, str]) -> bytes:

@@ -3,9 +3,11 @@ import random
 
 import pytest
 from helpers import SPAM, TOPICS, about, failure, make_corpus, output, run, write
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from spamnb.evaluation.metrics import Scores, missed_at, one_minus_roca
+from spamnb.evaluation.metrics import Scores, measure, missed_at, one_minus_roca
+from spamnb.evaluation.trials import Outcome
 
 
 def report(*arguments):
@@ -17,6 +19,15 @@ def test_one_minus_roca_equals_scikit_learn():
     scores = Scores(*([chance.randint(low, low + 9) for _ in range(50)] for low in (0, 4)))
     area = roc_auc_score([0] * 50 + [1] * 50, scores.ham + scores.spam)
     assert one_minus_roca(scores) == pytest.approx(100 * (1 - area))
+
+
+@pytest.mark.parametrize("lost", [0, 3, 20])
+def test_the_interval_equals_scipys(lost):
+    verdicts = [("ham", "spam")] * lost + [("ham", "ham")] * (20 - lost) + [("spam", "spam")]
+    level = {"ham": 0.5, "spam": 0.5}
+    outcomes = [Outcome(truth, verdict, verdict, level, level) for truth, verdict in verdicts]
+    interval = measure(outcomes, ["ham", "spam"])["ham_lost"]["interval"]
+    assert interval == pytest.approx(list(binomtest(lost, 20).proportion_ci()))
 
 
 def test_spam_missed_at_a_given_loss():
