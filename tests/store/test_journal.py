@@ -116,8 +116,6 @@ def test_records_behave_as_a_dict(stored, edits):
             mapping.update({} if value is None else {key: value})
     assert sorted(records.keys_starting("a")) == sorted(k for k in expected if k.startswith("a"))
     assert set(records.keys_holding("1")) == {k for k in expected if "1" in str(expected[k])}
-        k for k in expected if "1" in str(expected[k])
-    )
     assert dict(Records(packed, records.changes())) == dict(records) == expected
     assert bool(records.changes()) == (expected != stored)
 
