@@ -3,31 +3,18 @@
 import os
 from collections.abc import Sequence
 
+from spamnb.bayes.counts import HAM
 from spamnb.config import AccountConfig, is_url, read_accounts
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.classes import has_ham_folder
-from spamnb.mailboxes.labelled import class_name
 from spamnb.mailboxes.local.account import LocalAccount
-from spamnb.mailboxes.local.layout import Place, find_places
-from spamnb.mailboxes.local.maildir import is_maildir
+from spamnb.mailboxes.local.layout import find_mailboxes
+from spamnb.mailboxes.local.mailbox import Mailbox, reading_folder
+from spamnb.mailboxes.local.maildir import is_maildir, maildir_of
 from spamnb.mailboxes.local.takeout import TakeoutAccount, is_takeout
 from spamnb.mailboxes.message import STDIN
-from spamnb.mailboxes.protocol import Account
-from spamnb.mailboxes.roles import use_of_path
-
-
-def is_account(given: str) -> bool:
-    """False for a CORPUS, which is a folder of class folders with no inbox in it."""
-    if is_url(given) or any(account.name == given for account in read_accounts()):
-        return True
-    if given == STDIN or not os.path.isdir(given):
-        return given != STDIN and is_takeout(given)
-    if is_maildir(root := _root(given)):
-        return True
-    if has_ham_folder(root):
-        return False
-    places = find_places(root)
-    return any(use_of_path(place.name) == "inbox" for place in places) or _is_one_takeout(places)
+from spamnb.mailboxes.names import class_name, folder_name, use_of_name
+from spamnb.mailboxes.protocol import Account, Folder, Role
+from spamnb.mailboxes.roles import is_named, use_of_path
 
 
 def account_config(
@@ -38,7 +25,7 @@ def account_config(
         from spamnb.mailboxes.imap.login import parse_url
 
         parse_url(given)  # before any message can repeat a password that stands in it
-    asked = AccountConfig(given, given if is_url(given) else _root(os.path.expanduser(given)))
+    asked = AccountConfig(given, given if is_url(given) else maildir_of(os.path.expanduser(given)))
     accounts = read_accounts()
     by_name = [account for account in accounts if account.name == given]
     by_location = [account for account in accounts if account.key == asked.key]
@@ -68,28 +55,61 @@ def open_account(
     """`given` is a name from the config file, a path or an IMAP URL. Use the result in `with`."""
     if isinstance(given, str):
         given = account_config(given, password_command, token_command)
-    given = given._replace(classes=tuple((class_name(c), folder) for c, folder in given.classes))
     if is_url(given.location):
         from spamnb.mailboxes.imap.account import ImapAccount
 
-        return ImapAccount(given)
+        return ImapAccount(_with_class_names(given))
     if not os.path.exists(given.location):
         raise SpamnbError(f"no such account, file or folder: {given.location}; check the name")
-    if not (places := find_places(given.location)):
-        raise SpamnbError(
-            f"{given.location} holds no mail folders; name the folder with your inbox"
-        )
-    if _is_one_takeout(places):
-        return TakeoutAccount(given, places[0].path)
-    return LocalAccount(given)
+    if mailboxes := find_mailboxes(given.location):
+        return _local_account(given, mailboxes)
+    raise SpamnbError(f"{given.location} holds no mail folders; name the folder with your inbox")
 
 
-def _root(path: str) -> str:
-    """A Maildir's cur/ or new/ stands for the Maildir."""
-    parent, name = os.path.split(os.path.abspath(path))
-    return parent if name in ("cur", "new") and is_maildir(parent) else path
+def find_account(
+    given: str, password_command: str | None = None, token_command: str | None = None
+) -> Account | None:
+    """As `open_account`, but None for what is no ACCOUNT, such as a CORPUS: that has no inbox."""
+    config = account_config(given, password_command, token_command)
+    root = config.location
+    is_configured = any(account.name == given for account in read_accounts())
+    if is_configured or is_url(root) or is_maildir(root) or is_takeout(root):
+        return open_account(config)
+    if given == STDIN or not os.path.isdir(root):
+        return None
+    with reading_folder(root):
+        names = {folder_name(name).lower() for name in os.listdir(root)}
+    if "inbox" not in names and any(use_of_name(name, "class") == HAM for name in names):
+        return None  # an inbox further down is then only where some of its ham came from
+    mailboxes = find_mailboxes(root)
+    if _is_one_takeout(mailboxes) or any(use_of_path(box.name) == "inbox" for box in mailboxes):
+        return _local_account(config, mailboxes)
+    return None
 
 
-def _is_one_takeout(places: list[Place]) -> bool:
+def is_account(given: str) -> bool:
+    return is_url(given) or find_account(given) is not None
+
+
+def is_meant(folder: Folder, source: str) -> bool:
+    """Whether `source` is this folder's path or name, or a plain directory above it."""
+    if not os.path.exists(source):
+        return source != STDIN and is_named(folder.name, source)
+    path = os.path.realpath(source)
+    is_below = folder.id.startswith(os.path.join(path, "")) and not is_maildir(path)
+    return folder.id == path or (is_below and folder.role is Role.GOOD)
+
+
+def _local_account(config: AccountConfig, mailboxes: list[Mailbox]) -> Account:
+    if _is_one_takeout(mailboxes):
+        return TakeoutAccount(_with_class_names(config), mailboxes[0])
+    return LocalAccount(_with_class_names(config), mailboxes)
+
+
+def _with_class_names(config: AccountConfig) -> AccountConfig:
+    return config._replace(classes=tuple((class_name(c), folder) for c, folder in config.classes))
+
+
+def _is_one_takeout(mailboxes: list[Mailbox]) -> bool:
     """True of the mbox itself, and of the folder that its archive unpacks to."""
-    return len(places) == 1 and is_takeout(places[0].path)
+    return len(mailboxes) == 1 and is_takeout(mailboxes[0].path)

@@ -1,19 +1,97 @@
 """The messages in one file or stream, which holds one mail or an mbox of them."""
 
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain, islice
 from typing import IO
 
 from spamnb.errors import PastLimit, Unreadable
 from spamnb.mail.compression import CHUNK, whole
 from spamnb.mailboxes.message import STDIN, Flags, Message
+from spamnb.mailboxes.names import folder_name, use_of_name
 from spamnb.mailboxes.stamps import file_stamp
-from spamnb.mailboxes.streams import BOMB_BYTES, Stream, as_lines
+from spamnb.mailboxes.streams import BOMB_BYTES, Stream
 
 _LONGEST_LEAD = 200
 """Bytes of blank lines that may come before an mbox's first mail."""
+# Each file of the public corpus is named by a number and its MD5 sum; npm's copy adds .txt.
+_PUBLIC_NAME = re.compile(r"\d{4,5}\.[0-9a-f]{32}(?:\.txt)?")
+# Such a file is never split. A year or a month is no such number: archives name mboxes by them.
+_NAME_OF_ONE_MAIL = re.compile(r".*\.emlx?|(?!(?:19|20)\d\d(?:\d\d)?$)\d+", re.S)
+
+
+def is_mailbox(path: str, in_account: bool = False) -> bool:
+    """Whether a file is an mbox, and not one mail.
+
+    An mbox is a mailbox even on a night when it holds one mail or none. But a saved mail may
+    begin with "From " too, and then only its name tells: that has a suffix, or is a number.
+    """
+    first = next(list_file(path), None)
+    if first and first.name != path:
+        return True  # the first of several
+    if first and first.size and first.offset is None:
+        return False
+    file_name = os.path.basename(path)
+    name = folder_name(file_name)
+    if file_name[len(name) :].lower().startswith((".mbox", ".mbx")):
+        return True
+    if in_account:  # where INBOX.Sent is a folder, and mail1 and mail2 are none
+        return bool(use_of_name(name.rpartition(".")[2])) or not re.search(r"[.\d]", name)
+    return "." not in name and not name.isdigit()
+
+
+def list_file(path: str, known: Container[str] = (), is_named: bool = False) -> Iterator[Message]:
+    """The messages of a file that may be one mail, an mbox or neither.
+
+    A file whose stamp is `known` is one mail, and is not opened. One that the user has named may
+    be a pipe, or a text without headers.
+    """
+    name = path.rpartition("/")[2].lower()
+    try:
+        status = os.stat(path)
+        is_plain = stat.S_ISREG(status.st_mode)
+        is_public = _PUBLIC_NAME.fullmatch(name) is not None
+        message = file_message(path, status, is_named or name.endswith((".txt", ".eml")), is_public)
+        if not (is_plain or is_named):
+            yield unreadable(path, Unreadable("it is not a plain file"))
+        elif is_plain and (
+            is_public or message.stamp in known or _NAME_OF_ONE_MAIL.fullmatch(name)
+        ):
+            yield message
+        elif status.st_size or not is_plain or os.path.splitext(name)[1] not in ("", ".mbox"):
+            with open(path, "rb") as file:
+                yield from list_stream(file, message)
+    except FileNotFoundError:
+        return  # mail programs rename and delete files at any time
+    except OSError as error:
+        yield unreadable(path, Unreadable(error.strerror))
+
+
+def list_stream(file: IO[bytes], whole_file: Message, may_split: bool = True) -> Iterator[Message]:
+    """The result is `whole_file` itself, unless that turns out to be an mbox."""
+    can_reopen = whole_file.id != STDIN and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    try:
+        stream = Stream(file)
+        chunks = stream.chunks()
+        first = next(chunks)
+        chunks = chain([first], chunks)
+        if may_split and b"From " in first[:_LONGEST_LEAD]:
+            from spamnb.mailboxes.local.mbox import is_mbox, list_mbox  # most mails need neither
+
+            if is_mbox(first):
+                # Offsets are of no use in a file that is compressed or recoded.
+                is_plain = can_reopen and os.pread(file.fileno(), len(first), 0) == first
+                yield from list_mbox(_defused(stream, chunks), whole_file, is_plain)
+                return
+        if can_reopen:
+            yield whole_file
+        else:
+            raw = whole(chunks)
+            yield whole_file._replace(stamp="", size=len(raw), content=raw)
+    except Unreadable as problem:
+        yield unreadable(whole_file.id, problem)
 
 
 def file_message(
@@ -24,51 +102,8 @@ def file_message(
     return Message(path, path, stamp, None, time, status.st_size, None, None, public, may_be_text)
 
 
-def unreadable(path: str, problem: OSError | Unreadable) -> Message:
-    if isinstance(problem, OSError):
-        problem = Unreadable(problem.strerror)
+def unreadable(path: str, problem: Unreadable) -> Message:
     return Message(path, path, "", Flags(), 0, 0, problem)
-
-
-def list_file(whole_file: Message) -> Iterator[Message]:
-    """Open the file. The result is `whole_file` itself, unless that turns out to be an mbox."""
-    try:
-        with open(whole_file.id, "rb") as file:
-            yield from list_stream(file, whole_file)
-    except FileNotFoundError:
-        return  # mail programs rename and delete files at any time
-    except OSError as error:
-        yield unreadable(whole_file.id, error)
-
-
-def list_stream(file: IO[bytes], whole_file: Message, may_split: bool = True) -> Iterator[Message]:
-    can_reopen = whole_file.id != STDIN and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-    try:
-        stream = Stream(file)
-        chunks = stream.chunks()
-        first, chunks = as_lines(next(chunks, b""), chunks)
-        chunks = chain([first], chunks)
-        if may_split and _is_mbox(first):
-            from spamnb.mailboxes.local.mbox import list_mbox
-
-            # Offsets are of no use in a file that is compressed or recoded.
-            is_plain = can_reopen and os.pread(file.fileno(), len(first), 0) == first
-            yield from list_mbox(_defused(stream, chunks), whole_file, is_plain)
-        elif can_reopen:
-            yield whole_file
-        else:
-            raw = whole(chunks)
-            yield whole_file._replace(stamp="", size=len(raw), content=raw)
-    except Unreadable as problem:
-        yield unreadable(whole_file.id, problem)
-
-
-def _is_mbox(start: bytes) -> bool:
-    if b"From " not in start[:_LONGEST_LEAD]:
-        return False  # without the imports, which would slow a single mail down
-    from spamnb.mailboxes.local.mbox import is_mbox
-
-    return is_mbox(start)
 
 
 def _defused(stream: Stream, chunks: Iterator[bytes]) -> Iterator[bytes]:

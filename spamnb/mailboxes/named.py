@@ -6,13 +6,14 @@ A correction has to be quick, so all that only folders need is imported late.
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.labelled import Labelled, class_name, list_classes
+from spamnb.mailboxes.listing import is_mailbox
 from spamnb.mailboxes.message import STDIN, Message
-from spamnb.mailboxes.sources import check_source, list_source
+from spamnb.mailboxes.names import class_name
+from spamnb.mailboxes.sources import Source, check_source, list_source
 
 if TYPE_CHECKING:
     from spamnb.mailboxes.protocol import Account, Folder
@@ -46,40 +47,74 @@ def open_named(
     """
     if corpus is None and not sources:
         raise SpamnbError("no mail was named; give a corpus, or sources of ham and spam")
-    if sum(source == STDIN for _, source in sources) > 1:
+    if sum(path == STDIN for _, path in sources) > 1:
         raise SpamnbError("stdin can be read only once; name a file for the other source")
-    singles = []
-    mailboxes: list[tuple[str | None, str, Iterator[Message] | None]] = []
-    for name, source in sources:
-        label = None if name is None else class_name(name)
-        if source != STDIN and (os.path.isdir(source) or not os.path.exists(source)):
-            mailboxes.append((label, source, None))
-            continue
-        check_source(source)
-        messages = list_source(source)
-        if label:
-            messages = (message for _, message in list_classes([Labelled(label, source)]))
-        first = [*islice(messages, 2)]
-        is_pipe = source == STDIN or not os.path.isfile(source)
-        if len(first) == 1 and first[0].name == source and (is_pipe or not _is_mbox(first[0])):
-            singles.append(Single(label, first[0]))
-        else:
-            mailboxes.append((label, source, chain(first, messages) if is_pipe else None))
-    if corpus is None and not mailboxes:
+    found = [_look_at(None if name is None else class_name(name), path) for name, path in sources]
+    singles = [one for one in found if isinstance(one, Single)]
+    others = [one for one in found if isinstance(one, Source)]
+    if corpus is None and not others:
         yield [], singles
         return
-    from spamnb.mailboxes.classes import open_folders
+    from spamnb.mailboxes.accounts import find_account
+    from spamnb.mailboxes.plain import PlainAccount, corpus_sources, is_corpus
 
     with ExitStack() as stack:
-        found = open_folders(stack, corpus, mailboxes, password_command, token_command)
-        yield [NamedFolder(*one) for one in found], singles
+        folders: list[NamedFolder] = []
+        plain: list[Source] = []
+        if corpus is not None:
+            if account := find_account(corpus, password_command, token_command):
+                folders, others = _with_given_classes(stack.enter_context(account), others)
+            else:
+                plain += corpus_sources(corpus)
+        for source in others:
+            if source.label or source.piped or _is_maildir_part(source.path):
+                plain.append(source)
+            elif account := find_account(source.path, password_command, token_command):
+                folders += [NamedFolder(account, f) for f in stack.enter_context(account).folders()]
+            else:
+                plain += corpus_sources(source.path) if is_corpus(source.path) else [source]
+        account = PlainAccount(plain)
+        yield folders + [NamedFolder(account, f, f.label) for f in account.folders()], singles
 
 
-def _is_mbox(only: Message) -> bool:
-    name = os.path.basename(only.id).lower()
-    stem, suffix = os.path.splitext(name)
-    if suffix in (".gz", ".bz2", ".xz", ".zst"):
-        stem, suffix = os.path.splitext(stem)
-    return only.offset is not None and (
-        suffix in (".mbox", ".mbx") or not (suffix or stem.isdigit())
-    )
+def _look_at(label: str | None, path: str) -> Single | Source:
+    if path != STDIN and (os.path.isdir(path) or not os.path.exists(path)):
+        return Source(label, path)  # or the name of a folder in the account
+    check_source(path)
+    is_pipe = path == STDIN or not os.path.isfile(path)
+    if not is_pipe and is_mailbox(path):
+        return Source(label, path)
+    messages = list_source(path)
+    first = next(messages, None)
+    if first and first.name == path:
+        return Single(label, first)
+    return Source(label, path, chain([first] if first else [], messages) if is_pipe else None)
+
+
+def _is_maildir_part(path: str) -> bool:
+    return os.path.basename(os.path.abspath(path)) in ("cur", "new")
+
+
+def _with_given_classes(
+    account: "Account", sources: Sequence[Source]
+) -> tuple[list[NamedFolder], list[Source]]:
+    """The account's folders, and the sources that mean none of them."""
+    from spamnb.mailboxes.accounts import is_meant
+
+    folders = account.folders()
+    # The shell makes an ACCOUNT of the second match of `--spam ~/mail/Junk*`.
+    if folders and not any(folder.role in ("inbox", "good") for folder in folders):
+        raise SpamnbError(
+            f"{account.config.name} is a {folders[0].use or folders[0].role} folder and no "
+            "account; name the account, or put --spam or --ham before each folder"
+        )
+    given: dict[Folder, str | None] = {}
+    outside = []
+    for source in sources:
+        meant = [folder for folder in folders if is_meant(folder, source.path)]
+        if not meant:
+            outside.append(source)
+        for folder in meant:
+            if given.setdefault(folder, source.label) != source.label:
+                raise SpamnbError(f"{folder.name} is given two classes; give it one")
+    return [NamedFolder(account, folder, given.get(folder)) for folder in folders], outside

@@ -1,12 +1,16 @@
-"""Look the name of a folder or a class up in names.toml."""
+"""The names of folders and classes: how they stand on disk, and what names.toml says of them."""
 
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from functools import cache
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
 from spamnb.errors import SpamnbError
+
+# What mail programs add to a folder's name: Thunderbird's and KMail's subfolders, and mboxes.
+_SUFFIX = r"(?i)(?:\.sbd|\.directory|(?:\.mbox|\.mbx)?(?:\.gz|\.bz2|\.xz|\.zst)?)$"
 
 
 def use_of_name(name: str, table: str = "folder") -> str:
@@ -23,6 +27,29 @@ def class_name(name: str) -> str:
         raise SpamnbError(f"{name!r} cannot name a class; use a short name other than {UNSURE!r}")
     use = use_of_name(name, "class")
     return use if use in (HAM, SPAM) else name
+
+
+def folder_name(file_name: str) -> str:
+    """The name that the user sees, with / between its levels."""
+    name = re.sub(_SUFFIX, "", file_name, count=1)
+    if name.startswith("."):  # Maildir++
+        name = name.strip(".").replace(".", "/")
+    if "&" in name and name.isascii():
+        from imapclient import imap_utf7
+
+        with suppress(ValueError):
+            if encoded_name(decoded := imap_utf7.decode(name.encode())) == name:
+                return str(decoded)
+    return name
+
+
+def encoded_name(name: str) -> str:
+    """In IMAP's modified UTF-7, as servers and sync programs write it to disk."""
+    if name.isascii() and "&" not in name:
+        return name
+    from imapclient import imap_utf7
+
+    return str(imap_utf7.encode(name), "ascii")
 
 
 @cache

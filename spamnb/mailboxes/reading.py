@@ -2,7 +2,6 @@
 
 import os
 import re
-from itertools import chain
 from typing import NamedTuple
 
 from spamnb.errors import Unreadable
@@ -11,7 +10,7 @@ from spamnb.mail.compression import whole
 from spamnb.mailboxes.message import STDIN, Flags, Gone, Message
 from spamnb.mailboxes.parse import parse_mail
 from spamnb.mailboxes.stamps import content_stamp
-from spamnb.mailboxes.streams import Stream, as_lines
+from spamnb.mailboxes.streams import Stream
 
 
 class Fetched(NamedTuple):
@@ -57,11 +56,9 @@ def _stored_bytes(message: Message) -> bytes:
     if message.content is not None:
         return message.content
     try:
-        with open(message.id, "rb") as file:
+        with open(message.id, "rb", buffering=0) as file:
             if message.offset is None:
-                chunks = Stream(file).chunks()
-                first, chunks = as_lines(next(chunks, b""), chunks)
-                return whole(chain([first], chunks))
+                return whole(Stream(file).chunks())
             file.seek(message.offset)
             raw = file.read(message.size)
     except FileNotFoundError:

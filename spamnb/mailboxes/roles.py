@@ -33,10 +33,12 @@ def describe_folder(
     special_use = next((use for use in _SPECIAL_USES if use in given), "")
     use = special_use or use_of_path(name)
     # The folder of a class that has been thrown away is not that class's any more.
-    is_discarded = use_of_path(name.rpartition("/")[0]) in ("trash", "junk")
+    parent_use = use_of_path(name.rpartition("/")[0])
     for label, pattern in config.classes:
-        if is_named(name, pattern) and not is_discarded:
+        if is_named(name, pattern) and parent_use not in ("trash", "junk"):
             return Folder(name, id, Role.GOOD, use, label, "config")
+    if config.unsure and is_named(name, config.unsure) and parent_use != "trash":
+        return Folder(name, id, Role.SKIPPED, "unsure", None, "config")
     if any(is_named(name, junk) or is_named(name, f"{junk}/*") for junk in config.junk):
         return Folder(name, id, Role.JUNK, "junk", None, "config")
     if any(is_named(name, pattern) for pattern in config.skip):

@@ -1,12 +1,23 @@
-"""The messages of a SOURCE: stdin, a file, an mbox, a Maildir, an MH folder or a plain one."""
+"""The messages of a SOURCE. One mail has to be quick, so what folders need is imported late."""
 
 import os
 import sys
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from spamnb.errors import SpamnbError
-from spamnb.mailboxes.listing import list_stream
+from spamnb.errors import SpamnbError, Unlisted, Unreadable
+from spamnb.mailboxes.listing import list_file, list_stream, unreadable
 from spamnb.mailboxes.message import STDIN, Flags, Message
+
+
+class Source(NamedTuple):
+    """A SOURCE that is no single mail, with the class that it was given."""
+
+    label: str | None
+    path: str
+    piped: Iterator[Message] | None = None
+    """The messages of a pipe, which cannot be opened again."""
+    in_corpus: bool = False
 
 
 def check_source(source: str) -> None:
@@ -17,28 +28,33 @@ def check_source(source: str) -> None:
         raise SpamnbError(f"no such file or folder: {source}; check the path")
 
 
-def list_source(
-    source: str,
-    split_stdin: bool = True,
-    wanted: Callable[[str], bool] = bool,
-    known: Container[str] = (),
-) -> Iterator[Message]:
+def list_source(source: str, split_stdin: bool = True) -> Iterator[Message]:
     """Every message that is not flagged as deleted, each ready for `reading.read`.
 
-    `wanted` chooses among the subfolders and mailboxes of a plain folder, by name. `known` holds
-    stamps from earlier listings, which saves opening those files to see if they are mboxes.
+    A folder that cannot be listed comes as one unreadable message.
     """
     if source == STDIN:
-        return _list_stdin(split_stdin)
-    from spamnb.mailboxes.local.paths import list_path  # not imported for one mail on stdin
+        stdin = Message(STDIN, STDIN, "", Flags(seen=True), 0, 0)
+        for message in list_stream(sys.stdin.buffer, stdin, split_stdin):
+            if isinstance(message.content, bytes) and not message.content.strip():
+                raise SpamnbError("stdin is empty; pipe a mail in, or name a file")
+            if message.name == STDIN or is_kept(message):
+                yield message
+    elif os.path.isdir(source):
+        from spamnb.mailboxes.plain import source_mailboxes
 
-    return list_path(source, wanted, known)
+        for mailbox in source_mailboxes(Source(None, source)):
+            try:
+                yield from filter(is_kept, mailbox.messages())
+            except Unlisted as error:
+                yield unreadable(mailbox.path, Unreadable(str(error)))
+    elif os.path.dirname(os.path.abspath(source)).endswith(("/cur", "/new")):
+        from spamnb.mailboxes.local.maildir import maildir_message
+
+        yield maildir_message(source)._replace(may_be_text=True)
+    else:
+        yield from filter(is_kept, list_file(source, is_named=True))
 
 
-def _list_stdin(may_split: bool) -> Iterator[Message]:
-    stdin = Message(STDIN, STDIN, "", Flags(seen=True), 0, 0)
-    for message in list_stream(sys.stdin.buffer, stdin, may_split):
-        if isinstance(message.content, bytes) and not message.content.strip():
-            raise SpamnbError("stdin is empty; pipe a mail in, or name a file")
-        if message.name == STDIN or not (message.flags and message.flags.deleted):
-            yield message
+def is_kept(message: Message) -> bool:
+    return not (message.flags and message.flags.deleted)

@@ -32,22 +32,22 @@ class Stream:
         return data
 
     def chunks(self) -> Iterator[bytes]:
+        """What an editor saved as UTF-16 or with bare CRs is recoded, so its lines can be found."""
+        rest = self._decompressed()
+        first = next(rest, b"")
+        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            rest = map(str.encode, codecs.iterdecode(chain([first], rest), "utf-16", "replace"))
+            first = next(rest, b"")
+        if b"\n" not in first and b"\r" in first:
+            return (chunk.replace(b"\r", b"\n") for chunk in chain([first], rest))
+        return chain([first], rest)
+
+    def _decompressed(self) -> Iterator[bytes]:
         if self._ahead.startswith(SIGNATURES):
             for chunk in decompressed(self, self._ahead):
                 self._given += len(chunk)
                 yield chunk
-            return
-        chunk = self._ahead
-        while chunk:
-            yield chunk
-            chunk = self._file.read(CHUNK)
-
-
-def as_lines(first: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Recode what an editor saved as UTF-16 or with bare CRs, so that its lines can be found."""
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        rest = map(str.encode, codecs.iterdecode(chain([first], rest), "utf-16", "replace"))
-        first = next(rest, b"")
-    if b"\n" not in first and b"\r" in first:
-        return first.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in rest)
-    return first, rest
+        elif self._ahead:
+            yield self._ahead
+            while chunk := self._file.read(CHUNK):
+                yield chunk

@@ -1,5 +1,6 @@
 """What is an account, which folders it has, and their roles."""
 
+import re
 import tomllib
 
 import pytest
@@ -7,7 +8,7 @@ from helpers import ENVELOPE, HAM, ROOT, about, mbox, write
 
 from spamnb.config import AccountConfig, read_accounts, read_config
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.accounts import account_config, is_account, open_account
+from spamnb.mailboxes.accounts import account_config, find_account, open_account
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.roles import describe_folder, junk_folder, role_of_name
 
@@ -70,6 +71,21 @@ def test_the_config_outranks_special_use_which_outranks_the_name():
     assert role("Trash/Receipts") == "skipped"
 
 
+def test_the_configured_unsure_folder_teaches_nothing_unless_it_was_thrown_away():
+    config = AccountConfig("", "", unsure="Maybe")
+    for name in ("Maybe", "INBOX.maybe", "Junk/Maybe"):
+        assert describe_folder(name, "", config)[2:] == ("skipped", "unsure", None, "config")
+    assert describe_folder("Trash/Maybe", "", config).use == "trash"
+    assert describe_folder("Maybe later", "", config).role == "good"
+
+
+def test_a_name_of_a_class_means_what_it_means_as_a_folder():
+    classes = tomllib.loads((ROOT / "spamnb/mailboxes/names.toml").read_text("utf-8"))["class"]
+    roles = {"ham": {"good", "inbox"}, "spam": {"junk"}, "none": {"sent", "skipped"}}
+    for use, names in classes.items():
+        assert {role_of_name(name) for name in re.split(", |\n", names.strip())} == roles[use]
+
+
 def test_spam_goes_to_the_junk_folder_that_is_most_plainly_meant():
     config = AccountConfig("", "", junk=("Rubbish",))
     marks = {"Bulk": [], "Spam": [], "INBOX/Werbung": ["\\Junk"], "INBOX/Old/Rubbish": []}
@@ -117,7 +133,7 @@ def test_spam_goes_to_the_junk_folder_that_is_most_plainly_meant():
     ids=["maildir++", "gmail", "thunderbird", "mboxes", "mh", "apple export", "two people"],
 )
 def test_layouts(home, paths, expected):
-    assert is_account(root := tree(home / "mail", *paths))
+    assert find_account(root := tree(home / "mail", *paths))
     assert summary(root) == {name: f"{role} 1" for name, role in expected.items()}
 
 
@@ -147,7 +163,7 @@ def test_each_inbox_of_a_tree_has_its_own_junk_folder(home):
     ],
 )
 def test_class_folders_without_an_inbox_are_no_account(home, paths):
-    assert not is_account(tree(home / "corpus", *paths))
+    assert not find_account(tree(home / "corpus", *paths))
 
 
 def test_what_holds_no_mail_is_no_account(home):
@@ -159,7 +175,7 @@ def test_what_holds_no_mail_is_no_account(home):
 
 def test_a_takeout_in_french():
     path = ROOT / "tests/mails/takeout-french.mbox"
-    assert is_account(str(path))
+    assert find_account(str(path))
     assert summary(path) == {
         "Boîte de réception": "inbox 1",
         "Spam": "junk 1",
@@ -184,7 +200,7 @@ def test_a_takeout_mail_lies_in_the_folder_whose_role_comes_first(home):
 def test_a_configured_account_is_the_same_by_name_and_by_path(home):
     tree(home / "M", "/", ".Rubbish/")
     write(home / CONFIG, '[accounts.home]\npath = "~/M"\njunk = "Rubbish"\n')
-    assert is_account("home")
+    assert find_account("home")
     assert summary("home") == summary("M/") == {"INBOX": "inbox 1", "Rubbish": "junk 1"}
 
 

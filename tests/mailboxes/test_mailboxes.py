@@ -292,3 +292,25 @@ def test_a_mail_of_an_mbox_that_was_rewritten_is_gone_and_not_another(home):
     store.add("INBOX", SPAM)
     with pytest.raises(Gone):
         read(message)
+
+
+@pytest.mark.parametrize("alt_map", ["no", "yes"])
+def test_a_folder_of_mbsyncs_is_synced_wherever_its_state_is_kept(home, alt_map):
+    write(maildir(home / "far") / "new/1.host", HAM)
+    maildir(home / "mail/Local")
+    stores = f"MaildirStore far\nInbox {home}/far\n\nMaildirStore near\nInbox {home}/mail/INBOX\n"
+    channel = f"Channel c\nFar :far:\nNear :near:\nCreate Near\nSyncState {home}/state-\n"
+    config = write(home / "rc", f"{stores}AltMap {alt_map}\n\n{channel}")
+    subprocess.run([program("mbsync"), "-qq", "-c", config, "-a"], check=True)
+    account = open_account("mail")
+    assert len(listed(account, "INBOX")) == 1
+    assert {f.name: account.is_synced(f) for f in account.folders()} == {
+        "INBOX": True,
+        "Local": False,
+    }
+
+
+def test_a_folder_of_offlineimaps_is_known_by_its_file_names(home):
+    write(maildir(home / "M") / "cur/1.host,U=7,FMD5=7e33429f656f1e6e9d79b29c3f82c57e:2,S", HAM)
+    account = open_account("M")
+    assert account.is_synced(folder(account, "INBOX"))

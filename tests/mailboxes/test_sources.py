@@ -27,10 +27,9 @@ import spamnb
 from spamnb.mail import limits
 from spamnb.mail.canonical import canonical
 from spamnb.mailboxes import reading
-from spamnb.mailboxes.classes import SourceAccount, labelled_sources
-from spamnb.mailboxes.labelled import list_classes
 from spamnb.mailboxes.local.mbox import split_mbox
 from spamnb.mailboxes.message import Gone
+from spamnb.mailboxes.named import open_named
 from spamnb.mailboxes.sources import list_source
 
 FIRST, SECOND = mail("Hello.\n\nFrom Tuesday 10:00, all of 2026.\nBring: tea"), SPAM
@@ -99,8 +98,13 @@ def test_an_mbox_is_streamed_and_a_huge_mail_in_it_is_cut(monkeypatch):
 
 def labelled(corpus=None, **sources):
     """The classes of the mail that a command would be given, each mail read."""
-    messages = list_classes(labelled_sources(corpus, [*sources.items()]))
-    return Counter(label for label, message in messages if reading.read(message))
+    with open_named(corpus, [*sources.items()]) as (folders, _):
+        return Counter(
+            given
+            for account, folder, given in folders
+            for m in account.list(folder)
+            if reading.read(m)
+        )
 
 
 def test_a_maildir_as_a_source_is_one_folder_less_its_trashed_mail(home):
@@ -128,8 +132,8 @@ def test_the_public_corpus_is_known_by_its_file_names_however_it_came(home, suff
 
 def test_a_plain_folder_s_token_changes_with_any_file_below_it(home):
     def token():
-        account = SourceAccount(labelled_sources(None, [("ham", "box")]))
-        return account.token(*account.folders())
+        with open_named(None, [("ham", "box")]) as ([(account, folder, _)], _):
+            return account.token(folder)
 
     write(home / "box/2025/a.eml", HAM)
     (home / "box/loop").symlink_to(home / "box")

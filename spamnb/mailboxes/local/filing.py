@@ -7,15 +7,9 @@ from collections.abc import Sequence
 
 from spamnb.errors import SpamnbError
 from spamnb.mailboxes.local.dovecot import give_to_owner, letters_in, subscribe
-from spamnb.mailboxes.local.layout import encoded_name, folder_name
-from spamnb.mailboxes.local.maildir import (
-    PARTS,
-    find_message,
-    is_maildir,
-    paths_of,
-    split_name,
-)
+from spamnb.mailboxes.local.maildir import PARTS, find_message, is_maildir, paths_of, split_name
 from spamnb.mailboxes.message import Message
+from spamnb.mailboxes.names import encoded_name, folder_name
 from spamnb.mailboxes.roles import use_of_path
 
 # What may stand between the inbox's directory and another folder's name, longest first.
@@ -29,10 +23,10 @@ def move_file(source: str, message: Message, target: str) -> Message | None:
     _make_parts(target, like=target)
     while current := find_message(source, message):
         directory, name = os.path.split(current.id)
-        unique, mark, letters = split_name(name)
+        unique, info, letters = split_name(name)
         if paths_of(target, unique):
             unique = _new_unique_name(unique)
-        name = unique + mark + letters_in(target, letters, source)
+        name = unique + info + letters_in(target, letters, source)
         path = os.path.join(target, os.path.basename(directory), name)
         try:
             os.rename(current.id, path)
@@ -71,8 +65,8 @@ def make_maildir_folder(levels: list[str], root: str, inbox: str, others: Sequen
         _make_directory(path, like=inbox)
     _make_parts(path, like=inbox)
     if prefix.startswith("."):
-        with open(os.path.join(path, "maildirfolder"), "a") as mark:  # for quotas in Maildir++
-            give_to_owner(mark.name, inbox)
+        with open(os.path.join(path, "maildirfolder"), "a") as file:  # for quotas in Maildir++
+            give_to_owner(file.name, inbox)
     subscribe(root, relative.removeprefix(".").split(separator), separator)
     return path
 

@@ -2,49 +2,76 @@
 
 import os
 import re
+import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 from spamnb.mailboxes.flags import with_keywords
-from spamnb.mailboxes.local.directory import is_side_file, plain_files
 from spamnb.mailboxes.local.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.message import Flags, Message
-from spamnb.mailboxes.stamps import file_stamp, text_stamp, tree_stamp
+from spamnb.mailboxes.stamps import file_stamp, files_token, text_stamp
 
 PARTS = ("new", "cur", "tmp")
 
+_SIDE_FILE = re.compile(
+    r"[.,#].*|cmds|dovecot.*|maildir(?:folder|size)|Thumbs\.db|desktop\.ini"
+    r"|__MACOSX|Attachments|table_of_contents|.*\.(?:msf|plist|lock|mozmsgs|emlxpart)"
+    r"|msgFilterRules\.dat|popstate\.dat|filterlog\.html",
+    re.S,
+)
+
+
+def is_side_file(name: str) -> bool:
+    """An index, a lock or the like, which mail programs keep among the mail."""
+    return _SIDE_FILE.fullmatch(name) is not None
+
 
 def is_maildir(path: str) -> bool:
-    if os.path.isdir(os.path.join(path, "cur")):
+    if os.path.isdir(f"{path}/cur"):
         return True
     # A plain folder may have a class or a subfolder named "new".
-    return os.path.isdir(os.path.join(path, "new")) and all(
-        is_side_file(name) or name in PARTS for name in os.listdir(path)
+    return os.path.isdir(f"{path}/new") and (
+        os.path.isdir(f"{path}/tmp") or all(n == "new" or is_side_file(n) for n in os.listdir(path))
     )
+
+
+def maildir_of(path: str) -> str:
+    """The Maildir whose cur/ or new/ this is, else the path itself."""
+    parent, name = os.path.split(os.path.abspath(path))
+    return parent if name in ("cur", "new") and is_maildir(parent) else path
 
 
 def split_name(name: str) -> tuple[str, str, str]:
     """The part of a file's name that lasts, the ":2," behind it if any, and the flag letters."""
-    unique, mark, letters = name.rpartition("2,")
+    unique, info, letters = name.rpartition("2,")
     # File systems that forbid a colon get a semicolon or an exclamation mark.
     if unique.endswith((":", ";", "!")):
-        unique, mark = unique[:-1], unique[-1] + mark
+        unique, info = unique[:-1], unique[-1] + info
     else:
-        unique, mark, letters = name, "", ""
+        unique, info, letters = name, "", ""
     if ",U=" in unique:  # the UID that mbsync or offlineimap gave it in this folder
         unique = re.sub(r",U=\d+|,FMD5=[0-9a-f]+", "", unique)
-    return unique, mark, letters
+    return unique, info, letters
 
 
-def list_maildir(folder: str, parts: tuple[str, ...] = ("new", "cur")) -> list[Message]:
-    keywords = read_keywords(folder)
+def list_maildir(path: str) -> list[Message]:
+    """`path` is a Maildir, or its cur/ or new/."""
+    keywords = read_keywords(maildir_of(path))
     messages = {}
-    # new/ comes first, so that a mail which is moved on meanwhile turns up in cur/.
-    for part in parts:
-        directory = os.path.join(folder, part, "")
-        for name, status in plain_files(directory):
-            message = _message(directory, name, status, keywords)
-            messages[message.stamp] = message
+    for directory, names in _names(path):
+        descriptor = os.open(directory, os.O_RDONLY)  # which spares each stat the path
+        try:
+            for name in names:
+                try:
+                    status = os.stat(name, dir_fd=descriptor)
+                except FileNotFoundError:
+                    continue
+                if stat.S_ISREG(status.st_mode) and name[0] != ".":
+                    message = _message(directory, name, status, keywords)
+                    messages[message.stamp] = message
+        finally:
+            os.close(descriptor)
     return [*messages.values()]
 
 
@@ -71,35 +98,59 @@ def paths_of(folder: str, unique: str) -> list[str]:
     """The files with this lasting name, whatever their flags."""
     start = unique.partition(",")[0]
     return [
-        os.path.join(folder, part, name)
-        for part in ("new", "cur")
-        for name in _names(folder, part)
+        directory + name
+        for directory, names in _names(folder)
+        for name in names
         if name.startswith(start) and split_name(name)[0] == unique
     ]
 
 
-def maildir_token(folder: str) -> str:
-    new, cur = _names(folder, "new"), _names(folder, "cur")
-    if not all("2," in name for name in cur):  # then the flags change inside the files
-        return tree_stamp(folder)
-    return text_stamp("/".join([str(read_keywords(folder)), *sorted(new), "", *sorted(cur)]))
+def maildir_token(path: str) -> str:
+    texts = [str(read_keywords(maildir_of(path)))]
+    for directory, names in _names(path):
+        texts.append("/".join(names))
+        if directory.endswith("cur/"):  # where a name without flags means that the file has them
+            texts.append(files_token(directory + name for name in names if "2," not in name))
+    return text_stamp("//".join(texts))
 
 
-def _names(folder: str, part: str) -> list[str]:
-    try:
-        return os.listdir(os.path.join(folder, part))
-    except FileNotFoundError:
-        return []
+def is_synced(folder: str) -> bool:
+    """mbsync leaves a file in each folder, wherever its state is. offlineimap only names mail."""
+    if any(os.path.exists(f"{folder}/{name}") for name in (".uidvalidity", ".isyncuidmap.db")):
+        return True
+    with suppress(OSError):
+        return any(",U=" in name for _, names in _names(folder) for name in names)
+    return False
+
+
+def _names(path: str) -> Iterator[tuple[str, list[str]]]:
+    """new/ comes first, so that a mail which is moved on meanwhile turns up in cur/."""
+    is_part = maildir_of(path) != path
+    for directory in [path] if is_part else _parts(path):
+        yield os.path.join(directory, ""), sorted(os.listdir(f"{directory}/."))
+
+
+def _parts(folder: str) -> list[str]:
+    """Those that must be there. What a lost one held is unknown, so it is not passed over."""
+    new, cur, tmp = (os.path.join(folder, part) for part in PARTS)
+    present = [part for part in (new, cur) if os.path.lexists(part)]
+    if present and not os.path.exists(tmp):
+        return present  # a copy that has lost its empty directories
+    if present == [cur]:  # Thunderbird makes no new/, and puts no flags in names
+        has_index = os.path.exists(f"{os.path.abspath(folder)}.msf")
+        if has_index or any("2," not in name for name in os.listdir(cur)):
+            return present
+    return [new, cur]
 
 
 def _message(directory: str, name: str, status: os.stat_result, keywords: Keywords) -> Message:
-    unique, mark, letters = split_name(name)
+    unique, info, letters = split_name(name)
     flags: Flags | None = _flags(letters, keywords)
-    if not mark and not directory.endswith("new/"):
+    if not info and not directory.endswith("new/"):
         flags = None  # Thunderbird keeps them inside the mail
     path, stamp = directory + name, file_stamp(unique, status)
     time, size = int(status.st_mtime), status.st_size
-    return Message(path, path, stamp, flags, time, size, may_be_text=False)
+    return Message(path, path, stamp, flags, time, size, None, None, False, False)
 
 
 @cache

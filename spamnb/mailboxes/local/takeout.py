@@ -7,25 +7,33 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import IO
 
+from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig
-from spamnb.mailboxes.listing import file_message, list_file
+from spamnb.mailboxes.listing import list_file
+from spamnb.mailboxes.local.mailbox import Mailbox
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount, Role
-from spamnb.mailboxes.roles import describe_folder
-from spamnb.mailboxes.stamps import change_stamp, text_stamp
+from spamnb.mailboxes.roles import describe_folder, role_of_name
+from spamnb.mailboxes.stamps import text_stamp
 
 _MAILS_TO_SAMPLE = 20
 
 
 def is_takeout(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    messages = list_file(file_message(path, os.stat(path)))
+    messages = list_file(path) if os.path.isfile(path) else ()
     return any(message.gmail_labels for message in islice(messages, _MAILS_TO_SAMPLE))
 
 
-def folder_labels(message: Message) -> list[str]:
+def is_of_class(message: Message, label: str) -> bool:
+    """Whether Gmail's labels let a mail of a SOURCE have the class that the SOURCE was given."""
+    roles = {role_of_name(name) for name in _folder_labels(message)}
+    if Role.JUNK in roles or label == SPAM:
+        return Role.JUNK in roles and label == SPAM
+    return Role.SKIPPED not in roles and (Role.INBOX in roles or Role.SENT not in roles)
+
+
+def _folder_labels(message: Message) -> list[str]:
     """Its labels, less those such as Unread. A chat is no mail, and goes with the drafts."""
     labels = []
     for label in message.gmail_labels:
@@ -46,9 +54,9 @@ def _state_by_first_word(label: str) -> str:
 class TakeoutAccount(ReadOnlyAccount):
     """Each mail is listed once, in the folder whose role comes first."""
 
-    def __init__(self, config: AccountConfig, path: str) -> None:
+    def __init__(self, config: AccountConfig, mbox: Mailbox) -> None:
         super().__init__(config)
-        self._path = path
+        self._mbox = mbox
         self._spool: IO[bytes] | None = None
 
     def folders(self) -> list[Folder]:
@@ -56,7 +64,7 @@ class TakeoutAccount(ReadOnlyAccount):
 
     def token(self, folder: Folder) -> str:
         # The config file has a say in which of its folders lists a mail.
-        return text_stamp(f"{change_stamp(self._path)}{self.config}")
+        return text_stamp(f"{self._mbox.token()}{self.config}")
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         return iter(self._messages.get(folder, ()))
@@ -69,11 +77,13 @@ class TakeoutAccount(ReadOnlyAccount):
     def _messages(self) -> Mapping[Folder, Sequence[Message]]:
         @cache
         def folder(label: str) -> Folder:
-            return describe_folder(label, f"{os.path.realpath(self._path)}:{label}", self.config)
+            return describe_folder(
+                label, f"{os.path.realpath(self._mbox.path)}:{label}", self.config
+            )
 
         messages = defaultdict(list)
-        for message in list_file(file_message(self._path, os.stat(self._path))):
-            folders = map(folder, folder_labels(message) or ["All Mail"])
+        for message in self._mbox.messages():
+            folders = map(folder, _folder_labels(message) or ["All Mail"])
             messages[min(folders, key=_precedence)].append(self._on_disk(message))
         return messages
 
