@@ -77,30 +77,14 @@ def login_options(command: Command) -> Command:
 
 
 class SourcesCommand(click.Command):
-    """Refuses `--spam old*` where the shell found two folders, as the second would be ham."""
+    """Lets --ham and --spam take all that a shell's * gives, or no word at all for stdin."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        words = list(args)
-        rest = super().parse_args(ctx, args)
-        for option, source, following in zip(words, words[1:], words[2:]):
-            is_next = option in ("--ham", "--spam") and following == ctx.params.get("corpus")
-            if is_next and _is_another_match(source, following):
-                raise click.UsageError(
-                    f"{option} takes one SOURCE, so put {option} before {following} too; "
-                    "if that is the ACCOUNT, name it first",
-                    ctx,
-                )
-        return rest
+        from spamnb.cli.matches import one_source_each
 
-
-def _is_another_match(source: str, following: str) -> bool:
-    """Whether it lies beside `source`, and is one Maildir that has no folders of its own."""
-    (parent, _), (other_parent, name) = (os.path.split(p.rstrip("/")) for p in (source, following))
-    if parent != other_parent or name.lower() in ("maildir", "inbox"):
-        return False
-    if not os.path.isdir(os.path.join(following, "cur")):
-        return False
-    return not any(os.path.isdir(os.path.join(following, n, "cur")) for n in os.listdir(following))
+        if not ctx.resilient_parsing:  # as it is in shell completion
+            args = [*one_source_each(args)]
+        return super().parse_args(ctx, args)
 
 
 def source_options(command: Command) -> Command:
@@ -114,7 +98,7 @@ def source_options(command: Command) -> Command:
         help="Mail of any class. Repeats.",
     )(command)
     for name, kind in (("--spam", "Spam"), ("--ham", "Good mail")):
-        text = f"{kind}: a file, mbox, Maildir or folder, or - for stdin. Repeats."
+        text = f"{kind}: files, an mbox, a Maildir or a folder; else stdin. Repeats."
         command = click.option(name, multiple=True, type=PATH, metavar="SOURCE", help=text)(command)
     return click.argument("corpus", metavar="[ACCOUNT|CORPUS]", required=False, type=PATH)(command)
 
