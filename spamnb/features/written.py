@@ -33,7 +33,7 @@ def written_forms(mail: Mail, extractor: Extractor, stems: Collection[str]) -> d
     for piece, held, is_link in _pieces(mail, extractor) if missing else ():
         if missing.isdisjoint(held):
             continue
-        spans = [piece] if piece.isascii() and piece.isalpha() else [*split_spans(piece)]
+        spans = [*split_spans(piece)]
         words = [stems_of(extractor, span) for span in spans]
         for at, span in enumerate(spans):
             for stem in missing.intersection(words[at]):

@@ -8,6 +8,7 @@ from html import escape
 from importlib.resources import files
 from itertools import accumulate, pairwise
 
+from spamnb.bayes.counts import WORD
 from spamnb.bayes.decision import Decision, Sides
 from spamnb.features.extract import Extractor
 from spamnb.features.words import split_spans
@@ -96,17 +97,18 @@ def _mark(share: float, text: str, title: str) -> str:
 
 def _tinted_mail(decision: Decision, mail: Mail, extractor: Extractor) -> str:
     sides = decision.sides[0]
-    words = {reason.stem: reason for reason in decision.reasons(None) if reason.kind == "word"}
+    fields = [terms for terms in decision.evidence.present_terms() if terms.field == WORD]
+    words = {word.term: word for word in decision.weightiest(fields, None)}
     weights = {stem: sides.weight(word.log_likelihood) for stem, word in words.items()}
     full = heaviest([*weights.values()])
 
     @cache
     def tinted(span: str) -> str:
-        stem = next((stem for stem in stems_of(extractor, span) if weights.get(stem)), None)
+        stem = next(filter(weights.get, stems_of(extractor, span)), None)
         if stem is None:
             return _lines(span)
         mails = words[stem].mails or {}
-        seen = ", ".join(f"{mails[name]} {name}" for name in sides)
+        seen = ", ".join([f"{mails[name]} {name}" for name in sides])
         return _mark(weights[stem] / full, span, f"{number(weights[stem], '+')}; seen in {seen}")
 
     def block(text: str) -> str:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import compress
+from operator import neg
 
 from spamnb.bayes.counts import SPAM, Counts, Features, Row
 from spamnb.bayes.evidence import Evidence, Terms, Vector, Workings, total
@@ -92,6 +93,8 @@ class Weighted:
         halves = [self._scale * score / 2 for score in spam]
         columns = [
             [scores[at] - scores[best] - half for scores, half in zip(folders, halves)]
+            if self._folders
+            else [*map(neg, halves)]
             for at in range(len(self._good_prior))
         ]
         if self._spam_column is not None:
@@ -108,11 +111,9 @@ class Weighted:
     def _terms(self, field: str, names: Collection[str], rows: list[Row], best: int) -> Terms:
         """Those that some mail has held. Hiding counts even before that."""
         spam = self._sides.by_term(field, rows) if self._sides else [0.0] * len(rows)
-        folders = [[0.0] * len(self._good_prior)] * len(rows)
-        if self._folders:
-            folders = self._folders.by_term(field, rows)
         known = [True] if field == HIDDEN else [*map(any, rows)]
-        values = self._by_class([*compress(spam, known)], [*compress(folders, known)], best)
+        folders = [*compress(self._folders.by_term(field, rows), known)] if self._folders else []
+        values = self._by_class([*compress(spam, known)], folders, best)
         return Terms(field, [*compress(names, known)], values, [*compress(rows, known)])
 
     def _workings(self, features: Features, rows: _Rows) -> dict[str, Workings]:
