@@ -1,45 +1,80 @@
-"""Whether the default explanation shows a mail's words."""
+"""Whether the default explanation shows a mail's words, and whether a reader can check it."""
 
 import json
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import spamnb
+from benchmarks.corpora import Corpus
 from benchmarks.filters import lay_out
 from benchmarks.mails import shown_words
 from benchmarks.part import Setup
 from benchmarks.programs import SPAMNB, run
 from benchmarks.tables import Table, judged
 
+_CLEAR_WEIGHT = 0.1
+_MOST_MAILS = 600
+
 
 def measure(setup: Setup) -> dict[str, Table]:
-    corpus, model = setup.corpora[0], setup.scratch / "model.joblib"
-    spamnb.train(lay_out(corpus.train, setup.scratch / "train"), model=model)
-    test = lay_out(corpus.test, setup.scratch / "test")
+    found = [_figures(corpus, setup.scratch / corpus.name) for corpus in setup.corpora]
+    table = [["", *setup.names, "target"]]
+    for name, form, target, is_met in (
+        ("explanations", "{:,}", "", None),
+        ("words that the median one shows", "{:g}", "10 or more", lambda x: x >= 10),
+        ("their share of its rows' weight", "{:.0%}", "", None),
+        ("mails with a known word that show none", "{}", "0", lambda x: x == 0),
+        ("the most other rows", "{}", "8 or fewer", lambda x: x <= 8),
+        ("scores that the rows do not add up to", "{}", "0", lambda x: x == 0),
+        (f"word rows that weigh over {_CLEAR_WEIGHT}", "{:,}", "", None),
+        ("of those, pointing against their counts", "{:.2%}", "under 0.5%", lambda x: x < 0.005),
+    ):
+        values = [figures.pop(0) for figures in found]
+        verdict = judged(target, all(map(is_met, values))) if is_met else ""
+        table.append([name, *map(form.format, values), verdict])
+    return {"reasons": table}
+
+
+def _figures(corpus: Corpus, scratch: Path) -> list[float]:
+    """In the order of the table's rows."""
+    scratch.mkdir()
+    model = scratch / "model.joblib"
+    spamnb.train(lay_out(corpus.train, scratch / "train"), model=model)
+    test = lay_out(corpus.test[:: 1 + len(corpus.test) // _MOST_MAILS], scratch / "test")
     lines = run(SPAMNB, "classify", test, "--format", "json", "--model", model)
     known = set().union(*(_words(item.path) for item in corpus.train))
 
-    words_shown, other_rows, wordless, gaps = [], [], 0, []
+    words_shown, shares, other_rows, wordless, wrong_sums, against = [], [], [], 0, 0, []
     for mail in map(json.loads, lines.rstrip("\n").split("\n")):
-        shown = sum(reason["kind"] == "word" for reason in mail["reasons"])
-        words_shown.append(shown)
-        other_rows.append(len(mail["reasons"]) - shown)
-        if not shown and _words(Path(mail["source"])) & known:
-            wordless += 1
+        words = [row for row in mail["reasons"] if row["kind"] == "word"]
+        words_shown.append(len(words))
+        other_rows.append(len(mail["reasons"]) - len(words))
+        wordless += not words and bool(_words(Path(mail["source"])) & known)
+        whole = sum(abs(_weight(row)) for row in mail["reasons"])
+        shares.append(sum(abs(_weight(row)) for row in words) / (whole or 1))
         for label, score in mail["scores"].items():
-            listed = sum(reason["log_likelihood"][label] for reason in mail["reasons"])
-            gaps.append(abs(mail["prior"][label] + listed - score))
-
-    usual, most_other = median(words_shown), max(other_rows)
-    wrong_sums = sum(gap > 1e-6 for gap in gaps)
-    table = [
-        [f"of {len(words_shown):,} explanations", "", "target"],
-        ["words that the median one shows", f"{usual:g}", judged("10 or more", usual >= 10)],
-        ["mails with a known word that show none", str(wordless), judged("0", wordless == 0)],
-        ["the most other rows", str(most_other), judged("8 or fewer", most_other <= 8)],
-        ["scores that the rows do not add up to", str(wrong_sums), judged("0", wrong_sums == 0)],
+            listed = sum(row["log_likelihood"][label] for row in mail["reasons"])
+            wrong_sums += abs(mail["prior"][label] + listed - score) > 1e-6
+        for row in words:
+            # A reader compares the printed percentages, whatever the scorer compares.
+            spam, ham = (row["mails"][y] / mail["learned"][y] for y in ("spam", "ham"))
+            if abs(_weight(row)) > _CLEAR_WEIGHT:
+                against.append(_weight(row) * (spam - ham) < 0)
+    return [
+        len(words_shown),
+        median(words_shown),
+        median(shares),
+        wordless,
+        max(other_rows),
+        wrong_sums,
+        len(against),
+        sum(against) / max(1, len(against)),
     ]
-    return {"reasons": table}
+
+
+def _weight(row: dict[str, Any]) -> float:
+    return float(row["log_likelihood"]["spam"] - row["log_likelihood"]["ham"])
 
 
 def _words(path: Path) -> set[str]:

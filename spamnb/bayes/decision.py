@@ -1,10 +1,8 @@
 """The answer for one mail, and the sum that explains it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from heapq import nsmallest
-from itertools import count, repeat
-from operator import neg
 from typing import NamedTuple, TypeVar
 
 from spamnb.bayes.counts import SPAM
@@ -113,25 +111,19 @@ class Decision(NamedTuple):
         plus, minus = map([*self.scores].index, sides)
         return [v[plus] - v[minus] if v[plus] != v[minus] else 0.0 for v in terms.log_likelihoods]
 
-    def weightiest(self, fields: Sequence[Terms], top: int | None) -> list[Contribution]:
+    def weightiest(self, fields: Iterable[Terms], top: int | None) -> list[Contribution]:
         """The `top` terms that mattered most to any question, or all for None."""
-        questions, ranked = self.sides, list[tuple[float, str, str, int, Terms]]()
+        questions, ranked = self.sides, []
         for terms in fields if top != 0 else ():
-            each = [map(abs, self.weights(terms, sides)) for sides in questions]
-            strengths = map(max, *each) if len(each) > 1 else each[0]
-            ranked += zip(
-                map(neg, strengths), repeat(terms.field), terms.names, count(), repeat(terms)
-            )
-        return [
-            Contribution(
-                field,
-                name,
-                terms.present,
-                self.by_class(terms.log_likelihoods[at]),
-                self.by_class(terms.rows[at]) if terms.rows else None,
-            )
-            for _, field, name, at, terms in nsmallest(len(ranked) if top is None else top, ranked)
-        ]
+            weights = [map(abs, self.weights(terms, sides)) for sides in questions]
+            most = map(max, *weights) if len(weights) > 1 else weights[0]
+            ranked += [(-x, terms.field, terms.names[at], at, terms) for at, x in enumerate(most)]
+        listed = []
+        for _, field, name, at, terms in nsmallest(top or len(ranked), ranked):
+            values = self.by_class(terms.log_likelihoods[at])
+            mails = self.by_class(terms.rows[at]) if terms.rows else None
+            listed.append(Contribution(field, name, terms.present, values, mails))
+        return listed
 
     def reasons(self, top: int | None = 15) -> list[Reason]:
         """The `top` words that weigh most, or all for None, and then all other evidence."""

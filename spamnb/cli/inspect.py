@@ -37,7 +37,7 @@ def inspect_command(words: tuple[str, ...], alpha: float, format_: str, model: s
     if counted and format_ == "text":
         print(words_text(counted))
         return
-    facts = model_facts(file, stored, read_config().threshold)
+    facts = model_facts(file, stored, read_config().completed(Options()))
     if format_ == "json":
         print(to_json(facts | {"alpha": alpha, "words": counted}))
     else:

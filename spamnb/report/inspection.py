@@ -9,6 +9,7 @@ from spamnb.bayes.counts import WORD, Counts, Row
 from spamnb.bayes.textbook import probability
 from spamnb.features.words import split_words
 from spamnb.report.cells import WIDTH, percent, printable, table
+from spamnb.scoring.judge import Options
 from spamnb.store.file import ModelFile
 from spamnb.store.model import Model
 
@@ -18,7 +19,7 @@ _NAME_WIDTH = 12
 Facts = dict[str, Any]
 
 
-def model_facts(file: ModelFile, model: Model, configured_threshold: float | None) -> Facts:
+def model_facts(file: ModelFile, model: Model, configured: Options) -> Facts:
     counts, settings, fit = model.counts, model.settings, model.fit
     rows = dict(counts.words())
     return {
@@ -38,7 +39,8 @@ def model_facts(file: ModelFile, model: Model, configured_threshold: float | Non
         "threshold": fit.threshold,
         "ham_lost": fit.ham_lost,
         "spam_caught": fit.spam_caught,
-        "configured_threshold": configured_threshold,
+        "configured_threshold": configured.threshold,
+        "scoring": "textbook" if configured.is_textbook else "weighted",
         "telling": {
             label: _telling(rows, [*counts.mails.values()], column)
             for column, label in enumerate(counts.mails)
@@ -74,11 +76,7 @@ def word_facts(word: str, model: Model, alpha: float) -> list[Facts]:
 
 
 def _is_stem(text: str, model: Model) -> bool:
-    return text in model.settings.vocabulary or any(_row(text, model.counts))
-
-
-def _row(stem: str, counts: Counts) -> Row:
-    return next(iter(counts.rows_of(WORD, [stem])), ())
+    return text in model.settings.vocabulary or any(map(any, model.counts.rows_of(WORD, [text])))
 
 
 def _class_facts(stem: str, counts: Counts, alpha: float) -> Facts:
@@ -89,7 +87,8 @@ def _class_facts(stem: str, counts: Counts, alpha: float) -> Facts:
             "p_present": probability(holding, mails, alpha),
             "p_absent": probability(mails - holding, mails, alpha),
         }
-        for (label, mails), holding in zip(counts.mails.items(), _row(stem, counts))
+        for row in counts.rows_of(WORD, [stem])
+        for (label, mails), holding in zip(counts.mails.items(), row)
     }
 
 
@@ -127,18 +126,20 @@ def model_text(facts: Facts) -> str:
 
 
 def _the_cut(facts: Facts) -> str:
-    cut = f"The cut for spam is a probability of {percent(facts['threshold'])}"
+    text = f"The cut for spam is a probability of {percent(facts['threshold'])}"
     if facts["ham_lost"] is None:
-        sentence = (
-            f"{cut}. What it loses and catches is not measured yet: `train` does that once the "
-            "model has enough spam and good mail."
+        text += (
+            ". What it loses and catches is not measured yet: `train` does that once the model "
+            "has enough spam and good mail."
         )
     else:
         lost = f"about {100 * facts['ham_lost']:.2g}%" if facts["ham_lost"] else "next to none"
-        sentence = (
-            f"{cut}: judged on mail that the counts did not see, it loses {lost} of your good "
-            f"mail and catches about {facts['spam_caught']:.0%} of your spam."
+        text += (
+            f": judged on mail that the counts did not see, it loses {lost} of your good mail and "
+            f"catches about {facts['spam_caught']:.0%} of your spam."
         )
     if facts["configured_threshold"]:
-        sentence += f" Your config file sets {percent(facts['configured_threshold'])} in its place."
-    return sentence
+        text += f" Your config file sets {percent(facts['configured_threshold'])} in its place."
+    if facts["scoring"] == "textbook":
+        text += " Your config file chooses textbook scoring, which does not use the fitted cut."
+    return text

@@ -24,6 +24,12 @@ def test_the_cut_comes_with_its_loss_and_catch(model, home):
     assert sentence().endswith("Your config file sets 75.00% in its place.")
 
 
+def test_it_says_when_the_config_file_chooses_textbook_scoring(model, home):
+    assert facts()["scoring"] == "weighted" and "textbook" not in sentence()
+    write(home / ".config/spamnb/config.toml", 'scoring = "textbook"\n')
+    assert facts()["scoring"] == "textbook" and "chooses textbook scoring" in sentence()
+
+
 def test_a_few_mails_promise_nothing():
     spamnb.train(sources=[("ham", HAM), ("spam", SPAM)])
     assert facts()["ham_lost"] is None and "not measured yet" in sentence()
