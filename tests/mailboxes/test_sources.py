@@ -173,6 +173,7 @@ def test_mh_takes_numeric_names_only(home):
 def test_apple_mail(home):
     emlx = b"%d   \n%b<?xml version='1.0'?><plist><key>flags</key></plist>" % (len(FIRST), FIRST)
     write(home / "Inbox.mbox/Data/Messages/1.emlx", emlx)
+    (home / "Inbox.mbox/Data/loop").symlink_to("..")
     assert read(home / "Inbox.mbox") == expected(FIRST)
 
 

@@ -75,6 +75,17 @@ def test_a_locked_folder_of_any_kind_keeps_its_id(root, path):
         assert "Permission denied" in refusals(account, work)
 
 
+def test_a_locked_dot_directory_is_a_folder_only_among_maildirs(root):
+    write(root / "a.eml", HAM)
+    (root / ".Work").mkdir()
+    assert len([*list_source(str(root))]) == 1
+    with locked(root / ".Work"):
+        assert len([*list_source(str(root))]) == 1
+    write(root / ".INBOX/cur/1:2,S", HAM)
+    with locked(root / ".Work"):
+        assert [folder.name for folder in open_account(str(root)).folders()] == ["INBOX", "Work"]
+
+
 @pytest.mark.parametrize("part", [".Junk", ".Junk/cur", ".Junk/new"])
 def test_what_has_vanished_is_named(root, part):
     write(make_maildir(root) / ".Junk/cur/1:2,S", SPAM)

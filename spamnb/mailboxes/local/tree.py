@@ -57,10 +57,9 @@ def holds_mail(directory: str, files: Sequence[str]) -> bool:
 def _look_into(name: str, path: str) -> tuple[Mailbox, list[str]]:
     all_files, directories = _entries(path)
     files = [file for file in all_files if not is_side_file(file)]
+    below = _subfolders(path, directories)
     if is_maildir(path):
-        below = [d for d in directories if d not in PARTS and _is_folder(path, d, True)]
-        return Mailbox(name, path, Kind.MAILDIR), below
-    below = [directory for directory in directories if _is_folder(path, directory, False)]
+        return Mailbox(name, path, Kind.MAILDIR), [d for d in below if d not in PARTS]
     if os.path.abspath(path).endswith(".mbox"):  # Apple Mail's
         below = [directory for directory in below if directory.endswith(".mbox")]
         if "mbox" in files:  # as it is exported
@@ -84,12 +83,14 @@ def _entries(directory: str) -> tuple[list[str], list[str]]:
     return [entry.name for entry in entries if entry.name not in taken], directories
 
 
-def _is_folder(parent: str, name: str, in_maildir: bool) -> bool:
-    if not is_side_file(name) or name.endswith(".directory"):  # KMail's subfolders
-        return name not in _NO_FOLDERS
-    # Yet a Maildir may be named ".Junk" or "dovecot", even while we are locked out of it.
-    path = os.path.join(parent, name)
-    return is_maildir(path) or (in_maildir and not os.path.isdir(f"{path}/."))
+def _subfolders(parent: str, directories: list[str]) -> list[str]:
+    # KMail keeps subfolders in .NAME.directory.
+    aside = {name for name in directories if is_side_file(name) and not name.endswith(".directory")}
+    # Yet a Maildir may be named ".Junk" or "dovecot". Beside Maildirs, so may a locked directory.
+    maildirs = {name for name in aside if is_maildir(f"{parent}/{name}")}
+    if maildirs or is_maildir(parent):
+        aside = {name for name in aside - maildirs if os.path.isdir(f"{parent}/{name}/.")}
+    return [name for name in directories if name not in aside and name not in _NO_FOLDERS]
 
 
 def _apple_files(directory: str) -> list[str]:
@@ -97,6 +98,7 @@ def _apple_files(directory: str) -> list[str]:
     files, directories = _entries(directory)
     found = [name for name in files if not is_side_file(name)]
     for name in directories:
-        if not (name.endswith(".mbox") or is_side_file(name)):
-            found += [f"{name}/{file}" for file in _apple_files(f"{directory}/{name}")]
+        path = f"{directory}/{name}"
+        if not (name.endswith(".mbox") or is_side_file(name) or os.path.islink(path)):
+            found += [f"{name}/{file}" for file in _apple_files(path)]
     return found
