@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from spamnb.mailboxes.listing import is_mailbox
+from spamnb.mailboxes.listing import is_mailbox, is_side_file
 from spamnb.mailboxes.names import folder_name, use_of_name
 
 
@@ -23,7 +23,9 @@ def one_source_each(words: list[str]) -> Iterator[str]:
             raise click.UsageError(f"{option} needs a SOURCE, or a mail on stdin")
         yield (source := "-" if is_bare else rest.popleft())
         while rest and os.path.exists(rest[0]) and _is_further_source(option, source, rest[0]):
-            yield from (option, rest.popleft())
+            word = rest.popleft()
+            if os.path.isdir(word) or not is_side_file(os.path.basename(word)):
+                yield from (option, word)
 
 
 def _is_further_source(option: str, source: str, word: str) -> bool:

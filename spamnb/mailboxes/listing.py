@@ -20,6 +20,17 @@ _LONGEST_LEAD = 200
 _PUBLIC_NAME = re.compile(r"\d{4,5}\.[0-9a-f]{32}(?:\.txt)?")
 # Such a file is never split. A year or a month is no such number: archives name mboxes by them.
 _NAME_OF_ONE_MAIL = re.compile(r".*\.emlx?|(?!(?:19|20)\d\d(?:\d\d)?$)\d+", re.S)
+_SIDE_FILE = re.compile(
+    r"[.,#].*|cmds|dovecot.*|maildir(?:folder|size)|Thumbs\.db|desktop\.ini"
+    r"|__MACOSX|Attachments|table_of_contents|.*\.(?:msf|plist|lock|mozmsgs|emlxpart)"
+    r"|msgFilterRules\.dat|popstate\.dat|filterlog\.html",
+    re.S,
+)
+
+
+def is_side_file(name: str) -> bool:
+    """An index, a lock or the like, which mail programs keep among the mail."""
+    return _SIDE_FILE.fullmatch(name) is not None
 
 
 def is_mailbox(path: str, in_account: bool = False) -> bool:

@@ -182,10 +182,11 @@ def test_a_second_match_is_never_learned_as_ham(maildir, model_path, part):
     assert classes() == {"spam": 2}
 
 
-def test_a_second_match_is_never_learned_as_a_corpus(home):
+def test_a_second_match_is_never_learned_as_a_corpus_nor_an_index_as_mail(home):
     write(home / "Junk", mbox(about("spam", 1)))
     write(home / "Junk.sbd/Old", mbox(about("spam", 2)))
-    run("train", "--spam", "Junk", "Junk.sbd")
+    write(home / "Junk.msf", "// <!-- <mdb:mork -->")
+    run("train", "--spam", "Junk", "Junk.msf", "Junk.sbd")
     assert classes() == {"spam": 2}
 
 

@@ -8,23 +8,12 @@ from contextlib import suppress
 from functools import cache
 
 from spamnb.mailboxes.flags import with_keywords
+from spamnb.mailboxes.listing import is_side_file
 from spamnb.mailboxes.local.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.stamps import file_stamp, files_token, text_stamp
 
 PARTS = ("new", "cur", "tmp")
-
-_SIDE_FILE = re.compile(
-    r"[.,#].*|cmds|dovecot.*|maildir(?:folder|size)|Thumbs\.db|desktop\.ini"
-    r"|__MACOSX|Attachments|table_of_contents|.*\.(?:msf|plist|lock|mozmsgs|emlxpart)"
-    r"|msgFilterRules\.dat|popstate\.dat|filterlog\.html",
-    re.S,
-)
-
-
-def is_side_file(name: str) -> bool:
-    """An index, a lock or the like, which mail programs keep among the mail."""
-    return _SIDE_FILE.fullmatch(name) is not None
 
 
 def is_maildir(path: str) -> bool:
