@@ -25,12 +25,12 @@ def fetch_command(folder: str, source: str) -> None:
 
     Its 6,046 mails go into DIR/ham and DIR/spam. The default DIR is corpus.
     """
-    from spamnb.corpus.download import APACHE_ARCHIVES
+    from spamnb.corpus.download import APACHE_BYTES
     from spamnb.corpus.fetch import fetch_corpus
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up
     tell("Getting the SpamAssassin public corpus.")
-    with progress_bar("Downloading", sum(archive.size for archive in APACHE_ARCHIVES)) as advance:
+    with progress_bar("Downloading", APACHE_BYTES) as advance:
         names = fetch_corpus(Path(folder), source, warn, advance)
     mails = Counter(name.partition("/")[0] for name in names)
     tell(f"{folder} holds {mails['ham']} ham and {mails['spam']} spam. Next: spamnb train {folder}")

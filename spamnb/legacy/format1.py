@@ -4,7 +4,7 @@ import json
 import math
 import struct
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -49,7 +49,7 @@ class Format1:
         )
         if not is_whole:
             raise file.damaged()
-        self._check(0, seal.counts_end, seal.counts_crc)
+        self.check("counts")
         # The first dump, but with tables of length zero.
         before, after = file.read(0, seal.tables_start), file.read(seal.tables_end, seal.counts_end)
         if int.from_bytes(before[-4:], "little") != seal.tables_end - seal.tables_start:
@@ -57,15 +57,16 @@ class Format1:
         (self._stored,) = file.unpickle(before[:-4] + bytes(4) + after)
         self.settings = Settings.from_stored(self._stored["settings"])
 
-    def _check(self, start: int, end: int, expected: int) -> None:
-        crc = 0
+    def check(self, part: str) -> None:
+        seal, crc = self._seal, 0
+        start, end, expected = {
+            "counts": (0, seal.counts_end, seal.counts_crc),
+            "ledger": (seal.counts_end, seal.ledger_end, seal.ledger_crc),
+        }[part]
         for chunk in self.file.chunks(start, end):
             crc = zlib.crc32(chunk, crc)
         if crc != expected:
             raise self.file.damaged()
-
-    def check_ledger(self) -> None:
-        self._check(self._seal.counts_end, self._seal.ledger_end, self._seal.ledger_crc)
 
     def model(self) -> Model:
         stored, calibration = self._stored, self._stored["calibration"]
@@ -110,8 +111,9 @@ class Format1:
     def locate(self, label: str, place: list[int]) -> bytes | Spooled:
         """The terms are text, which is slow to hash, so that is done once."""
         measurements, *lines = zlib.decompress(self.file.read(*place)).decode().split("\n")
-        terms = {field: held for field, *held in (line.split("\t") for line in lines)}
-        return self._spool.hold(pack_known_fields(terms, json.loads(measurements)))
+        fields = (line.split("\t") for line in lines)
+        known: dict[str, Collection[str]] = {name: held for name, *held in fields if name in FIELDS}
+        return self._spool.hold(pack_features(Features(known, json.loads(measurements))))
 
     def stems(self) -> list[str]:
         return []  # each mail brings its own
@@ -129,12 +131,6 @@ def from_format_1(calibration: Mapping[str, Any], mails: Mapping[str, int]) -> F
     unevenness = max(good, spam) / max(1, min(good, spam))
     cut = (0.8 * old_cut - 1.1) / min(max(unevenness / 3, 1), 7) ** 0.25
     return Fit(1, cut, scale * old_cut / cut)
-
-
-def pack_known_fields(terms: dict[str, Any], measurements: dict[str, int]) -> bytes:
-    """The terms of a field that is no longer scored are of no use."""
-    known = {field: held for field, held in terms.items() if field in FIELDS}
-    return pack_features(Features(known, measurements))
 
 
 class _Table:

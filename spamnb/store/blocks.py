@@ -1,86 +1,87 @@
 """The terms of each learned mail, compressed in blocks of mails of one class.
 
-A term is kept as its position in its field's table. A mail's positions are sorted, and each
-is stored as the gap from the one before, which takes about a byte and a half.
+A term is kept as its position in its field's table. A block holds how many terms each mail has,
+and then their sorted positions, each as the gap from the one before: about a byte and a half.
 """
 
 import json
 import sys
 from array import array
-from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from spamnb.store.opened import OpenFile
 from spamnb.store.terms import HashedMail, id_type
 
-if TYPE_CHECKING:
-    from spamnb.store.format2 import Format2
-
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 BLOCK_MAILS = 512
 _WIDTH = 4
 
-
-def pack_integers(integers: bytes) -> bytes:
-    """All first bytes, then all second bytes, and so on: the high ones are mostly zero."""
-    planes = b"".join(integers[place::_WIDTH] for place in range(_WIDTH))
-    return zstd.compress(planes, 1)
+Block = tuple[dict[str, tuple[memoryview, memoryview]], list[dict[str, int]]]
+"""For each field the sizes and the gaps, and each mail's measurements."""
 
 
-def _unpack_integers(packed: bytes) -> memoryview:
-    planes = zstd.decompress(packed)
-    count, integers = len(planes) // _WIDTH, bytearray(len(planes))
-    for place in range(_WIDTH):
-        integers[place::_WIDTH] = planes[place * count : (place + 1) * count]
-    return memoryview(integers).cast("I")
-
-
-def pack_block(terms: dict[str, bytes], measurements: list[dict[str, int]]) -> dict[str, Any]:
+def pack_block(integers: dict[str, bytes], measurements: list[dict[str, int]]) -> dict[str, Any]:
+    # All first bytes, then all second bytes, and so on: the high ones are mostly zero.
+    terms = {
+        field: zstd.compress(b"".join(data[place::_WIDTH] for place in range(_WIDTH)), 1)
+        for field, data in integers.items()
+    }
     measured = zstd.compress(json.dumps(measurements).encode(), 1)
     return {"mails": len(measurements), "terms": terms, "measurements": measured}
 
 
-def gaps(packed: bytes, mails: int) -> tuple[memoryview, memoryview]:
-    """How many terms each mail of a block holds in one field, and all their gaps."""
-    integers = _unpack_integers(packed)
+def sizes_and_gaps(packed: bytes, mails: int) -> tuple[memoryview, memoryview]:
+    planes = zstd.decompress(packed)
+    count, data = len(planes) // _WIDTH, bytearray(len(planes))
+    for place in range(_WIDTH):
+        data[place::_WIDTH] = planes[place * count : (place + 1) * count]
+    integers = memoryview(data).cast("I")
     return integers[:mails], integers[mails:]
 
 
-class ClassTerms:
-    """The terms of one class's mails, in a file."""
+class Blocks:
+    """Those of a file. The last one that was opened is remembered."""
 
-    def __init__(self, label: str, file: "Format2") -> None:
-        self.label, self.ids, self._read = label, file.ids, file.read
-        self.fields: list[str] = list(file.contents["tables"])
-        self._blocks: list[dict[str, Any]] = file.contents["blocks"][label]
-        # Mails are read in the file's order, so it is enough to remember one block.
-        self.gaps = lru_cache(len(self.fields))(self._gaps)
-        self.measurements = lru_cache(1)(self._measurements)
+    def __init__(self, file: OpenFile, contents: dict[str, Any]) -> None:
+        self._read, self._contents = file.read, contents
+        self._ids: dict[str, bytes] = {}
+        self._last: dict[tuple[str, int], Block] = {}
 
-    def _measurements(self, block: int) -> list[dict[str, int]]:
-        return list(json.loads(zstd.decompress(self._read(self._blocks[block]["measurements"]))))
+    def ids(self, field: str) -> memoryview:
+        if field not in self._ids:
+            self._ids[field] = self._read(*self._contents["tables"][field][0])
+        return memoryview(self._ids[field]).cast(id_type(field))
 
-    def _gaps(self, block: int, field: str) -> tuple[memoryview, memoryview]:
-        stored = self._blocks[block]
-        return gaps(self._read(stored["terms"][field]), stored["mails"])
+    def open(self, label: str, number: int) -> Block:
+        if (label, number) not in self._last:
+            block = self._contents["blocks"][label][number]
+            terms = {
+                field: sizes_and_gaps(self._read(*span), block["mails"])
+                for field, span in block["terms"].items()
+            }
+            measurements = json.loads(zstd.decompress(self._read(*block["measurements"])))
+            self._last = {(label, number): (terms, measurements)}
+        return self._last[label, number]
 
 
 class StoredTerms(NamedTuple):
     """Where one mail's terms lie."""
 
-    of_class: ClassTerms
+    blocks: Blocks
+    label: str
     number: int
 
     def read(self) -> HashedMail:
         block, place = divmod(self.number, BLOCK_MAILS)
+        terms, measurements = self.blocks.open(self.label, block)
         ids = {}
-        for field in self.of_class.fields:
-            sizes, steps = self.of_class.gaps(block, field)
-            start, table = sum(sizes[:place]), self.of_class.ids(field)
-            if positions := list(accumulate(steps[start : start + sizes[place]])):
-                ids[field] = array(id_type(field), [table[at] for at in positions]).tobytes()
-        return HashedMail(ids, self.of_class.measurements(block)[place])
+        for field, (sizes, gaps) in terms.items():
+            start, table = sum(sizes[:place]), self.blocks.ids(field)
+            if held := [table[at] for at in accumulate(gaps[start : start + sizes[place]])]:
+                ids[field] = array(id_type(field), held).tobytes()
+        return HashedMail(ids, measurements[place])

@@ -11,6 +11,7 @@ from spamnb.scoring.fitted import unfitted
 from spamnb.scoring.public import needs_own_ham
 from spamnb.store import writing
 from spamnb.store.atomic import replacing
+from spamnb.store.blocks import zstd
 from spamnb.store.counts import Change
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
 from spamnb.store.format2 import Format2
@@ -103,7 +104,7 @@ class Draft:
 
         changes, journal_bytes = self._pending(), len(stored.tail)
         is_due = _needs_new_fit(stored, changes)
-        if records := self.ledger.record_changes(first_place=-1 - len(stored.changes)):
+        if records := self.ledger.record_changes(in_journal=len(stored.changes)):
             if not writing.may_append(path):
                 return self.rewrite(path)
             self._append(path, stored, changes, records)
@@ -115,7 +116,6 @@ class Draft:
 
     def rewrite(self, path: str, backup: bool = False, fit: Any = None) -> Sizes:
         """Count the whole ledger, fit the verdict unless `fit` is given, and write a new file."""
-        from spamnb.store.blocks import zstd  # type: ignore[attr-defined]
         from spamnb.store.folding import write_folded
 
         old_stems = self.file.stored.stems() if self.file else ()

@@ -9,8 +9,8 @@ from xxhash import xxh3_64
 
 from spamnb.bayes.counts import WORD
 from spamnb.features.fields import FIELDS
-from spamnb.store.file import FORMAT_VERSION, ModelFile
-from spamnb.store.format2 import Format2
+from spamnb.store.file import ModelFile
+from spamnb.store.format2 import VERSION, Format2
 from spamnb.store.ledger import Entry, Ledger, identity_of
 from spamnb.store.recount import terms_of
 from spamnb.store.spool import Spool, fetch
@@ -48,7 +48,7 @@ def dump_lines(file: ModelFile) -> Iterator[str]:
 def _lines(file: ModelFile, ledger: Ledger) -> Iterator[str]:
     counts = file.stored.model().counts
     entries = dict(ledger.entries)
-    yield f"{FIRST}{FORMAT_VERSION}"
+    yield f"{FIRST}{VERSION}"
     yield from (f"class\t{label}\t{mails}" for label, mails in counts.mails.items())
     yield from _mail_lines(file, entries)
     for name, value in sorted(file.settings._asdict().items()):

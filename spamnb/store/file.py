@@ -2,11 +2,10 @@
 
 import os
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Union
 
 from spamnb.errors import SpamnbError
-from spamnb.store.format2 import Format2
-from spamnb.store.layout import VERSION
+from spamnb.store.format2 import VERSION, Format2
 from spamnb.store.model import Model
 from spamnb.store.opened import OpenFile, signature
 from spamnb.store.records import Records
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from spamnb.legacy.format1 import Format1
     from spamnb.store.ledger import Ledger
 
-FORMAT_VERSION = VERSION
+Stored = Union["Format1", Format2]
 
 
 class ModelFile:
@@ -45,7 +44,7 @@ class ModelFile:
         return self.stored.records(name)
 
     def check_ledger(self) -> None:
-        self.stored.check_ledger()
+        self.stored.check("ledger")
 
     def ledger(self) -> "Ledger":
         from spamnb.store.ledger import Ledger  # a delivery needs none of it
@@ -54,12 +53,12 @@ class ModelFile:
         return Ledger(self.stored)
 
 
-def _read_format(file: OpenFile) -> "Format1 | Format2":
+def _read_format(file: OpenFile) -> Stored:
     version = file.version()
-    if version is None or version > FORMAT_VERSION:
+    if version is None or version > VERSION:
         raise SpamnbError(f"the model {file.path} is from a newer spamnb; upgrade spamnb")
     try:
-        if version == FORMAT_VERSION:
+        if version == VERSION:
             return Format2(file)
         if version == 1:
             from spamnb.legacy.format1 import Format1

@@ -1,28 +1,60 @@
-"""Read a model of format 2: what was counted, and the journal of changes since."""
+"""Read a model of format 2: what was counted, and the journal of changes since.
 
+    words | tables | ledger | contents | journal
+
+Each part is one or more joblib dumps. docs/model.md describes them.
+"""
+
+import struct
+import sys
+import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from spamnb.errors import SpamnbError
 from spamnb.store.counts import Change, StoredCounts
-from spamnb.store.layout import VERSION, Layout
 from spamnb.store.model import Model, Settings, stored_fit
-from spamnb.store.opened import OpenFile
+from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
 from spamnb.store.table import PackedTable
-from spamnb.store.terms import HashedMail, id_type
+from spamnb.store.terms import HashedMail
 
 if TYPE_CHECKING:
-    from spamnb.store.blocks import ClassTerms, StoredTerms
+    from spamnb.store.blocks import Blocks, StoredTerms
+
+VERSION = 2
+
+_SEAL = struct.Struct("<8s3Q")
+_SEAL_KEY = b"X\x04\0\0\0sealq\x04C" + bytes([_SEAL.size])
+SEAL_START = OPENING_BYTES + len(_SEAL_KEY)
+SEAL_END = SEAL_START + _SEAL.size
 
 
-class Format2(Layout):
+def seal(start: int, tail: bytes) -> bytes:
+    """The only bytes that are ever overwritten. A change counts once the seal covers it.
+
+    The tail is the contents and the journal.
+    """
+    return _SEAL.pack(b"spamnb\0\2", start, start + len(tail), xxh3_64_intdigest(tail))
+
+
+class Format2:
     version = VERSION
 
     def __init__(self, file: OpenFile) -> None:
-        super().__init__(file)
+        self.file = file
+        self.tail_start, self.tail = _read_tail(file)
+        self.contents: dict[str, Any]
+        self.contents, *self.journal = file.unpickle(self.tail)
+        if self.contents["byte_order"] != sys.byteorder:
+            raise SpamnbError(
+                f"the model {file.path} is from another kind of processor; "
+                "move it with `spamnb dump` and `spamnb load`"
+            )
         self.check("counts")
-        self._ids: dict[str, bytes] = {}
         self.settings = Settings.from_stored(self.contents["settings"])
         self.changes: list[Change] = [
             (sign, label, public, HashedMail(*mail))
@@ -30,22 +62,28 @@ class Format2(Layout):
             for sign, label, public, mail in record["changes"]
         ]
 
-    def check_ledger(self) -> None:
-        self.check("ledger")
+    def check(self, part: str) -> None:
+        start, end, expected = self.contents["checksums"][part]
+        digest = xxh3_64()
+        for chunk in self.file.chunks(start, end):
+            digest.update(chunk)
+        if digest.intdigest() != expected:
+            raise self.file.damaged()
 
     def model(self, unsaved: Sequence[Change] = ()) -> Model:
         tables = {
-            field: PackedTable(*map(self.read, spans))
+            field: PackedTable(*(self.file.read(*span) for span in spans))
             for field, spans in self.contents["tables"].items()
         }
-        counts = StoredCounts(self.contents["sums"], tables, self.stored_stems)
+        counts = StoredCounts(self.contents["sums"], tables, self.stems)
         counts.correct([*self.changes, *unsaved])
         return Model(self.settings, counts, stored_fit(self.contents["fit"], counts))
 
     def stems(self) -> Iterator[str]:
-        """Texts that hold every stem of the stored mails and the journal's."""
-        yield from self.stored_stems()
-        yield from (mail.stems for _, _, _, mail in self.changes)
+        """Texts that hold every stem of the stored mails and the journal's, apart by blanks."""
+        (first,) = self.file.unpickle(self.file.read(0, self.contents["words_end"]))
+        yield from (words["stems"] for words in first["words"].values())
+        yield " ".join([mail.stems for _, _, _, mail in self.changes])
 
     def table_names(self) -> list[str]:
         in_journal = (name for record in self.journal for name in record["records"])
@@ -55,24 +93,33 @@ class Format2(Layout):
         changes: dict[str, str | None] = {}
         for record in self.journal:
             changes.update(record["records"].get(name, {}))
-        span = self.contents["records"].get(name)
-        return Records(self.read(span) if span else b"", changes)
+        return Records(self.file.read(*self.contents["records"].get(name, (0, 0))), changes)
 
     def locate(self, label: str, place: int) -> "bytes | StoredTerms":
         """A place from 0 up is the mail's number in its class; from -1 down, in the journal."""
-        from spamnb.store.blocks import StoredTerms
+        from spamnb.store.blocks import StoredTerms  # a delivery reads no mail's terms
 
         if place < 0:
-            return self.changes[-1 - place][3].pack()
-        return StoredTerms(self._class_terms[label], place)
+            return self.changes[~place][3].pack()
+        return StoredTerms(self._blocks, label, place)
 
     @cached_property
-    def _class_terms(self) -> dict[str, "ClassTerms"]:
-        from spamnb.store.blocks import ClassTerms  # a delivery reads no mail's terms
+    def _blocks(self) -> "Blocks":
+        from spamnb.store.blocks import Blocks
 
-        return {label: ClassTerms(label, self) for label in self.contents["blocks"]}
+        return Blocks(self.file, self.contents)
 
-    def ids(self, field: str) -> memoryview:
-        if field not in self._ids:
-            self._ids[field] = self.read(self.contents["tables"][field][0])
-        return memoryview(self._ids[field]).cast(id_type(field))
+
+def _read_tail(file: OpenFile) -> tuple[int, bytes]:
+    # A reader takes no lock, so it may meet a seal that is half written.
+    for pause in (0, 0.001, 0.02):
+        time.sleep(pause)
+        opening = file.read(OPENING_BYTES, SEAL_END)
+        _, start, end, _ = _SEAL.unpack_from(opening, len(_SEAL_KEY))
+        try:
+            tail = file.read(start, end)
+        except SpamnbError:
+            continue
+        if opening == _SEAL_KEY + seal(start, tail):
+            return start, tail
+    raise file.damaged()

@@ -1,9 +1,10 @@
 """The record of each mail learned. The counts are its column sums."""
 
-from collections.abc import Callable, Iterator, MutableMapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator, MutableMapping
+from typing import Any, NamedTuple, TypeVar
 
 from spamnb.store.blocks import StoredTerms
+from spamnb.store.file import Stored
 from spamnb.store.records import Changes, Records, pack_records, to_json
 from spamnb.store.spool import Spooled, fetch
 from spamnb.store.terms import HashedMail, unpack
@@ -12,9 +13,9 @@ MAILS, CORRECTIONS, HISTORY = "mails", "corrections", "history"
 """The tables of records that the store itself keeps."""
 FORMAT_1_KEYS = "format 1 keys"
 
-
 Packed = bytes | Spooled | StoredTerms
 """A mail's terms, or the place where they lie."""
+Value = TypeVar("Value")
 
 
 class Entry(NamedTuple):
@@ -29,18 +30,15 @@ class Entry(NamedTuple):
     packed: Packed
 
     def terms(self) -> HashedMail:
-        if isinstance(self.packed, StoredTerms):
-            return self.packed.read()
-        return unpack(fetch(self.packed))
+        packed = self.packed
+        return packed.read() if isinstance(packed, StoredTerms) else unpack(fetch(packed))
 
     @property
     def place_in_file(self) -> tuple[str, int]:
         """Mails that are read in this order open each block once."""
-        if isinstance(self.packed, StoredTerms):
-            return self.packed.of_class.label, self.packed.number
-        return "", 0
+        return self.packed[1:] if isinstance(self.packed, StoredTerms) else ("", 0)
 
-    def record(self, place: Any) -> list[Any]:
+    def record(self, place: int | None) -> list[Any]:
         """Its value in the table of mails. `place` tells the file where its terms lie."""
         return [self.label, self.version, self.time, int(self.public), self.path, place]
 
@@ -54,52 +52,70 @@ class Correction(NamedTuple):
     """The class of the folder that the mail was last seen in, if it has been seen."""
 
 
-class Entries(MutableMapping[str, Entry]):
-    """By key: the mail's identity, and for text without headers "+" and a mark of its file."""
+class _Typed(MutableMapping[str, Value]):
+    """A table of records whose values come back as a named tuple."""
 
-    def __init__(self, records: Records, locate: Callable[[str, Any], Packed]) -> None:
-        self.start_from(records, locate)
+    def __init__(self, records: Records) -> None:
+        self.records = records
 
-    def start_from(self, records: Records, locate: Callable[[str, Any], Packed]) -> None:
-        self._records, self._locate = records, locate
+    def __setitem__(self, key: str, value: Value) -> None:
+        self.records[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self.records[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.records
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.records)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __bool__(self) -> bool:
+        return bool(self.records)
+
+
+class Corrections(_Typed[Correction]):
+    def __getitem__(self, key: str) -> Correction:
+        return Correction(*self.records[key])
+
+
+class Entries(_Typed[Entry]):
+    """By key: the mail's identity, and for text without headers "+" and a hash of its path."""
+
+    def __init__(self, stored: Stored | None) -> None:
+        self.start_from(stored)
+
+    def start_from(self, stored: Stored | None) -> None:
+        self._stored, self.records = stored, stored.records(MAILS) if stored else Records()
         self._current: dict[str, Entry] = {}
         self._saved: dict[str, Entry | None] = {}
 
     def __getitem__(self, key: str) -> Entry:
         if key not in self._current:
-            label, version, time, public, path, place = self._records[key]
-            packed = self._locate(label, place)
+            label, version, time, public, path, place = self.records[key]
+            assert self._stored
+            packed = self._stored.locate(label, place)
             self._current[key] = Entry(label, version, time, bool(public), path, packed)
         return self._current[key]
 
     def __setitem__(self, key: str, entry: Entry) -> None:
-        if key not in self._saved:
-            self._saved[key] = self[key] if key in self._records else None
+        self._saved.setdefault(key, self[key] if key in self.records else None)
         self._current[key] = entry
-        self._records[key] = entry.record(place=None)  # it gets one when it is saved
+        self.records[key] = entry.record(place=None)  # it gets one when it is saved
 
     def __delitem__(self, key: str) -> None:
         self._saved.setdefault(key, self[key])
-        del self._current[key], self._records[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._records
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._records)
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    def __bool__(self) -> bool:
-        return bool(self._records)
+        del self._current[key], self.records[key]
 
     def labels(self) -> dict[str, str]:
         """Each mail's class. This and `versions` are far quicker than making every Entry."""
-        return {key: record[0] for key, record in self._records.as_dict().items()}
+        return {key: record[0] for key, record in self.records.as_dict().items()}
 
     def versions(self) -> dict[str, str]:
-        return {key: record[1] for key, record in self._records.as_dict().items()}
+        return {key: record[1] for key, record in self.records.as_dict().items()}
 
     def changes(self) -> dict[str, tuple[Entry | None, Entry | None]]:
         """For each key that differs from the file, the entry there and the entry now."""
@@ -107,62 +123,26 @@ class Entries(MutableMapping[str, Entry]):
         return {key: (saved, now) for key, (saved, now) in pairs.items() if saved != now}
 
 
-class Corrections(MutableMapping[str, Correction]):
-    def __init__(self, records: Records) -> None:
-        self._records = records
-
-    def __getitem__(self, key: str) -> Correction:
-        return Correction(*self._records[key])
-
-    def __setitem__(self, key: str, correction: Correction) -> None:
-        self._records[key] = correction
-
-    def __delitem__(self, key: str) -> None:
-        del self._records[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._records)
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-
-class LedgerFile(Protocol):
-    def table_names(self) -> list[str]: ...
-
-    def records(self, name: str) -> Records: ...
-
-    def locate(self, label: str, place: Any) -> Packed: ...
-
-
-class _NoFile:
-    def table_names(self) -> list[str]:
-        return []
-
-    def records(self, name: str) -> Records:
-        return Records()
-
-    def locate(self, label: str, place: Any) -> Packed:
-        raise KeyError(place)
-
-
 class Ledger:
-    """Using one key costs the same at any size. Iterating reads a whole table."""
+    """Using one key is quick at any size. Iterating reads a whole table."""
 
-    def __init__(self, file: LedgerFile | None = None) -> None:
-        self._file = file or _NoFile()
+    def __init__(self, stored: Stored | None = None) -> None:
+        self._stored = stored
         self._tables: dict[str, Records] = {}
-        self.entries = Entries(self.records(MAILS), self._file.locate)
+        self.entries = Entries(stored)
         self.corrections = Corrections(self.records(CORRECTIONS))
 
     def records(self, name: str) -> Records:
         """A named table of JSON values that is saved with the model. Assign to change a value."""
         if name not in self._tables:
-            self._tables[name] = self._file.records(name)
+            self._tables[name] = self._stored.records(name) if self._stored else Records()
         return self._tables[name]
 
+    def drop(self, name: str) -> None:
+        self.records(name).clear()
+
     def keys_starting(self, prefix: str) -> list[str]:
-        return self.records(MAILS).keys_starting(prefix)
+        return self.entries.records.keys_starting(prefix)
 
     @property
     def has_format_1_keys(self) -> bool:
@@ -171,20 +151,17 @@ class Ledger:
 
     def table_names(self) -> list[str]:
         """All tables that hold a record, but that of the mails."""
-        names = {*self._file.table_names(), *self._tables} - {MAILS}
-        return sorted(filter(self.records, names))
+        names = {*self._tables, *(self._stored.table_names() if self._stored else ())}
+        return sorted(filter(self.records, names - {MAILS}))
 
-    def drop(self, name: str) -> None:
-        self.records(name).clear()
-
-    def record_changes(self, first_place: int) -> dict[str, Changes]:
-        """What differs from the file. The new entries get places from `first_place` down."""
-        mails, changed = self.records(MAILS), self.entries.changes()
-        added = {key: new for key, (_, new) in changed.items() if new}
-        for number, (key, entry) in enumerate(added.items()):
-            mails[key] = entry.record(first_place - number)
-        changes = {name: table.changes() for name, table in self._tables.items()}
-        changes[MAILS] = {key: mails.text(key) for key in changed}
+    def record_changes(self, in_journal: int) -> dict[str, Changes]:
+        """What differs from the file. The new entries are placed after so many in its journal."""
+        changed = self.entries.changes()
+        added = [(key, new) for key, (_, new) in changed.items() if new]
+        mails: dict[str, str | None] = dict.fromkeys(changed)
+        for number, (key, entry) in enumerate(added, in_journal):
+            mails[key] = to_json(entry.record(place=~number))
+        changes = {name: table.changes() for name, table in self._tables.items()} | {MAILS: mails}
         return {name: lines for name, lines in changes.items() if lines}
 
     def packed_tables(self, places: dict[str, int]) -> dict[str, bytes]:
@@ -193,13 +170,12 @@ class Ledger:
         tables[MAILS] = {key: to_json(self.entries[key].record(places[key])) for key in places}
         return {name: pack_records(texts) for name, texts in tables.items()}
 
-    def saved_in(self, file: LedgerFile) -> None:
-        """Carry on from `file`, which now holds all of this, with the mails at new places."""
-        self._file = file
+    def saved_in(self, stored: Stored) -> None:
+        """Carry on from a file that now holds all of this, with the mails at new places."""
+        self._stored = stored
+        self.entries.start_from(stored)
         for table in self._tables.values():
             table.mark_saved()
-        self._tables[MAILS] = file.records(MAILS)
-        self.entries.start_from(self._tables[MAILS], file.locate)
 
 
 def identity_of(key: str) -> str:

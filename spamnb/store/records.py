@@ -1,8 +1,7 @@
 """A stored table of JSON values, in which one key can be found without reading the others."""
 
 from codecs import getdecoder, getencoder
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from functools import cache
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 _SEARCHES_BEFORE_SPLITTING = 200
@@ -130,11 +129,6 @@ def _apply(changes: Changes, texts: dict[str, str]) -> None:
 
 
 def to_json(value: Any) -> str:
-    return _encoder()(value)
-
-
-@cache
-def _encoder() -> Callable[[Any], str]:
     import json
 
-    return json.JSONEncoder(separators=(",", ":")).encode
+    return json.dumps(value, separators=(",", ":"))

@@ -11,8 +11,7 @@ from spamnb.bayes.counts import SPAM, WORD, add_moments, good_and_spam
 from spamnb.bayes.matrix import FieldMatrix, Integers, LearnedMail, count, ones_at, term_matrix
 from spamnb.features.fields import FIELDS
 from spamnb.scoring.held_out import held_out_log_odds
-from spamnb.store import blocks
-from spamnb.store.blocks import BLOCK_MAILS, ClassTerms, StoredTerms
+from spamnb.store.blocks import BLOCK_MAILS, Blocks, StoredTerms, pack_block, sizes_and_gaps
 from spamnb.store.counting import StemPool, TableBuilder, sorted_distinct
 from spamnb.store.counts import StoredCounts
 from spamnb.store.ledger import Entry
@@ -81,7 +80,7 @@ class Recount:
             stems.add(" ".join([mail.stems for mail in mails]))
             measured = [mail.measurements for mail in mails]
             add_moments(moments, measured, +1)
-            self.blocks[label].append(blocks.pack_block(packed, measured))
+            self.blocks[label].append(pack_block(packed, measured))
         self.sums["moments"][label] = dict(moments)
         return counts
 
@@ -101,7 +100,7 @@ class Recount:
         rows: list[Integers] = [np.zeros(0, np.intp)] * len(chosen)
         for (label, block), wanted in by_block.items():
             stored = self.blocks[label][block]
-            positions, starts = _positions(*blocks.gaps(stored["terms"][field], stored["mails"]))
+            positions, starts = _positions(*sizes_and_gaps(stored["terms"][field], stored["mails"]))
             for row, place in wanted:
                 rows[row] = positions[starts[place] : starts[place + 1]]
 
@@ -143,7 +142,7 @@ def _pack_positions(positions: Integers, sizes: Integers) -> bytes:
     gaps = np.diff(positions, prepend=0)
     firsts = (np.cumsum(sizes) - sizes)[sizes > 0]
     gaps[firsts] = positions[firsts]
-    return blocks.pack_integers(np.concatenate([sizes, gaps]).astype(np.uint32).tobytes())
+    return np.concatenate([sizes, gaps]).astype(np.uint32).tobytes()
 
 
 def _positions(sizes: memoryview, gaps: memoryview) -> tuple[Integers, list[int]]:
@@ -163,21 +162,21 @@ def terms_of(entries: Iterable[Entry]) -> Iterator[HashedMail]:
     """`Entry.terms` for many that are sorted by `place_in_file`, a few times as fast."""
     opened, mails = None, []
     for entry in entries:
-        if isinstance(entry.packed, StoredTerms):
-            block, place = divmod(entry.packed.number, BLOCK_MAILS)
-            if opened != (entry.packed.of_class, block):
-                opened = entry.packed.of_class, block
-                mails = _stored_block(*opened)
+        if isinstance(stored := entry.packed, StoredTerms):
+            block, place = divmod(stored.number, BLOCK_MAILS)
+            if opened != (wanted := (stored.blocks, stored.label, block)):
+                opened, mails = wanted, _stored_block(*wanted)
             yield mails[place]
         else:
             yield entry.terms()
 
 
-def _stored_block(terms: ClassTerms, block: int) -> list[HashedMail]:
-    mails = [HashedMail({}, measured) for measured in terms.measurements(block)]
-    for field in terms.fields:
-        positions, starts = _positions(*terms.gaps(block, field))
-        ids = np.asarray(terms.ids(field))[positions]
+def _stored_block(blocks: Blocks, label: str, number: int) -> list[HashedMail]:
+    terms, measurements = blocks.open(label, number)
+    mails = [HashedMail({}, measured) for measured in measurements]
+    for field, (sizes, gaps) in terms.items():
+        positions, starts = _positions(sizes, gaps)
+        ids = np.asarray(blocks.ids(field))[positions]
         for mail, start, end in zip(mails, starts, starts[1:]):
             if end > start:
                 mail.ids[field] = ids[start:end].tobytes()

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from xxhash import xxh3_64
 
-from spamnb.store import layout
-from spamnb.store.layout import Layout, Seal, Span
+from spamnb.store.format2 import SEAL_END, SEAL_START, VERSION, Format2, seal
 
 if TYPE_CHECKING:
     from spamnb.store.recount import Recount
@@ -24,54 +23,39 @@ def write_model(
     file: BinaryIO, counted: "Recount", records: Mapping[str, bytes], about: Mapping[str, Any]
 ) -> None:
     """`records` holds each packed table of records, and `about` the settings and the fit."""
-    first = _dumped(
-        {
-            "format": "spamnb",
-            "version": layout.VERSION,
-            "seal": Seal(0, 0, 0).pack(),
-            "classes": counted.sums["classes"],
-            "words": counted.words,
-        }
-    )
-    file.write(first[: layout.SEAL_END])
+    opening = {"format": "spamnb", "version": VERSION, "seal": seal(0, b"")}
+    first = _dumped(opening | {"classes": counted.sums["classes"], "words": counted.words})
+    contents = {**about, "byte_order": byteorder, "sums": counted.sums, "words_end": len(first)}
+    file.write(first[:SEAL_END])
+
     counts = _Part(file)
-    counts.write(first[layout.SEAL_END :])
-    tables = counts.add(counted.tables())
-    counts_checksum = counts.checksum()
-
+    counts.write(first[SEAL_END:])
+    contents["tables"] = counts.add(counted.tables())
     ledger = _Part(file)
-    blocks, record_spans = ledger.add(counted.blocks), ledger.add(dict(records))
+    contents["blocks"] = ledger.add(counted.blocks)
+    contents["records"] = ledger.add(dict(records))
+    contents["checksums"] = {"counts": counts.checksum(), "ledger": ledger.checksum()}
 
-    contents = _dumped(
-        {
-            **about,
-            "byte_order": byteorder,
-            "sums": counted.sums,
-            "words_end": len(first),
-            "tables": tables,
-            "blocks": blocks,
-            "records": record_spans,
-            "checksums": {"counts": counts_checksum, "ledger": ledger.checksum()},
-        }
-    )
-    seal = layout.seal_for(file.tell(), contents)
-    file.write(contents)
-    file.seek(layout.SEAL_START)
-    file.write(seal.pack())
+    start, tail = file.tell(), _dumped(contents)
+    file.write(tail)
+    file.seek(SEAL_START)
+    file.write(seal(start, tail))
 
 
 class _Part:
     """A run of dumps with one checksum."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._start, self._digest = file, file.tell(), xxh3_64()
+        self._file, self._digest = file, xxh3_64()
+        self._start = self._end = file.tell()
 
     def write(self, data: bytes) -> None:
         self._file.write(data)
         self._digest.update(data)
+        self._end += len(data)
 
     def add(self, value: Any) -> Any:
-        """Dump each bytes within `value`, and return it with their spans in their place."""
+        """Dump each bytes within `value`, and return it with where each starts and ends."""
         if isinstance(value, dict):
             return {name: self.add(item) for name, item in value.items()}
         if isinstance(value, list | tuple):
@@ -79,12 +63,10 @@ class _Part:
         if not isinstance(value, bytes):
             return value
         self.write(_dumped(value))
-        end = self._file.tell() - _AFTER_BYTES
-        span: Span = end - len(value), end
-        return span
+        return self._end - _AFTER_BYTES - len(value), self._end - _AFTER_BYTES
 
     def checksum(self) -> tuple[int, int, int]:
-        return self._start, self._file.tell(), self._digest.intdigest()
+        return self._start, self._end, self._digest.intdigest()
 
 
 def _dumped(value: object) -> bytes:
@@ -100,18 +82,17 @@ def may_append(path: str) -> bool:
     return os.stat(path).st_nlink == 1 and os.access(path, os.W_OK)
 
 
-def append(path: str, stored: Layout, change: dict[str, Any]) -> None:
+def append(path: str, stored: Format2, change: dict[str, Any]) -> None:
     """Call it with the lock held. Until the seal is written, readers and crashes see no change."""
     record = pickle.dumps(change, _PROTOCOL)  # for plain values, just what `joblib.dump` writes
-    old, tail = stored.seal, stored.tail + record
-    new = layout.seal_for(old.contents_start, tail)
+    end, tail = stored.tail_start + len(stored.tail), stored.tail + record
     with open(path, "r+b", buffering=0) as file:
         # Root may be writing in a user's folder, where the name could now lead anywhere.
         if not os.path.samestat(os.fstat(file.fileno()), stored.file.status):
             raise OSError(0, "it was replaced meanwhile")
         try:
-            file.truncate(old.journal_end)  # what a killed writer left
-            file.seek(old.journal_end)
+            file.truncate(end)  # what a killed writer left
+            file.seek(end)
             # Cutting this byte off after the seal gives the file another size. Its time may not
             # change, and whoever has just read the old seal would take that for current.
             record += b"\0"
@@ -120,10 +101,10 @@ def append(path: str, stored: Layout, change: dict[str, Any]) -> None:
             os.fsync(file.fileno())
         except OSError:
             with suppress(OSError):
-                file.truncate(old.journal_end)
+                file.truncate(end)
             raise
-        os.pwrite(file.fileno(), new.pack(), layout.SEAL_START)
-        file.truncate(new.journal_end)
+        os.pwrite(file.fileno(), seal(stored.tail_start, tail), SEAL_START)
+        file.truncate(stored.tail_start + len(tail))
         os.fsync(file.fileno())
-    stored.seal, stored.tail = new, tail
+    stored.tail = tail
     stored.journal.append(change)

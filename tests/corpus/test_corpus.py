@@ -7,7 +7,7 @@ from nltk.stem.snowball import EnglishStemmer
 from spamnb.features.language import Stems
 from spamnb.features.words import split_words
 from spamnb.mail.canonical import canonical
-from spamnb.mail.stamp import stamp
+from spamnb.mail.splice import with_headers
 from spamnb.mailboxes.local.mbox import is_mbox, split_mbox
 
 pytestmark = [pytest.mark.corpus, needs_corpus]
@@ -27,7 +27,7 @@ def test_every_mail_trains_and_classifies():
 def test_every_mail_survives_the_stamp_and_is_known_again(mails):
     for raw in mails:
         for form in (raw, raw.replace(b"\n", b"\r\n")):
-            stamped = stamp(form, [("X-Spamnb", "ham; probability=0.0000")])
+            stamped = with_headers(form, [("X-Spamnb", "ham; probability=0.0000")])
             assert unstamped(stamped) == form
             assert canonical(stamped)[:2] == canonical(raw)[:2]
 
