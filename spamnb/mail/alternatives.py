@@ -13,7 +13,10 @@ _LINK = r"://\S*+"
 
 
 def unshown_parts(parts: list[Part], contents: dict[Part, Content]) -> set[Part]:
-    """Every part but the last of the best kind in each multipart/alternative, and its parts."""
+    """Every part but the last of the best kind in each multipart/alternative, and its parts.
+
+    An invitation is shown wherever it stands.
+    """
     best_rank: dict[Part, int] = {}
     best_part: dict[Part, Part] = {}
     for part in reversed(parts):
@@ -26,13 +29,13 @@ def unshown_parts(parts: list[Part], contents: dict[Part, Content]) -> set[Part]
             is_choice = parent.media_type == "multipart/alternative"
             if parent in unshown or (is_choice and best_part.get(parent, part) is not part):
                 unshown.add(part)
-    return unshown
+    return {part for part in unshown if not (part in contents and contents[part].is_invitation)}
 
 
 def _rank(part: Part, content: Content | None) -> int:
     if content and content.is_page:
         return _PAGE
-    if content and content.text:
+    if content and content.text and not content.is_invitation:
         return _PLAIN_TEXT if part.media_type == "text/plain" else _OTHER_TEXT
     return _NOTHING
 

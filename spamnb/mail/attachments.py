@@ -6,7 +6,7 @@ No feature comes from the bytes between them.
 import re
 
 from spamnb.mail.header import split_fields
-from spamnb.mail.parts import Part
+from spamnb.mail.parts import CALENDAR_FILES, Part
 
 KNOWN_BY_BYTES = 32_000
 LAST_BYTES = 1_000
@@ -19,9 +19,9 @@ def is_attachment(part_header: bytes) -> bool:
 
 
 def may_be_cut(part_header: bytes) -> bool:
-    """False also for an attachment whose text is read, such as a page or a forwarded mail."""
-    fields = split_fields(part_header.replace(b"\r", b""))
-    return is_attachment(part_header) and not Part(fields, 0).is_read
+    """False also for an attachment that is read whole, such as a page or a forwarded mail."""
+    part = Part(split_fields(part_header.replace(b"\r", b"")), 0)
+    return is_attachment(part_header) and (not part.is_read or part.media_type in CALENDAR_FILES)
 
 
 def with_attachments_cut(body: bytes) -> bytes:

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from spamnb.mail import limits
-from spamnb.mail.content import Content, read_content
+from spamnb.mail.attachments import KNOWN_BY_BYTES
+from spamnb.mail.content import Content
 from spamnb.mail.decoding import header_text, to_text, undo_transfer
-from spamnb.mail.parts import ENCLOSED_MAIL, SIGNED, Part, part_at
+from spamnb.mail.direction import as_read
+from spamnb.mail.parts import CALENDAR_FILES, ENCLOSED_MAIL, SIGNED, Part, part_at
 from spamnb.mail.scanner import find_parts
+from spamnb.mail.text import read_content
 
 
 class _Budget(NamedTuple):
@@ -38,7 +41,7 @@ class Body:
         for part in self.parts:
             contents = unshown if part in hidden_parts else shown
             if part.subject and part.parent and part.parent.read_as in ENCLOSED_MAIL:
-                contents.append(Content(header_text(part.subject).strip()))
+                contents.append(Content(as_read(header_text(part.subject)).strip()))
             if part in self.contents:
                 contents.append(self.contents[part])
         return shown, unshown
@@ -72,6 +75,8 @@ class Body:
 
 
 def _decoded(part: Part, data: bytes, size: int) -> bytes:
+    if part.media_type in CALENDAR_FILES:  # IMAP may not have fetched the rest
+        part.stop = min(part.stop, part.start + KNOWN_BY_BYTES)
     if part.stop - part.start <= size:
         return undo_transfer(data[part.start : part.stop], part.encoding)
     start = data[part.start : part.start + size // 2]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from spamnb.mail.content import Content
+
 _SHOWN_PROPERTY = re.compile(
     r"""^(?:SUMMARY|DESCRIPTION|LOCATION|COMMENT|URL)(?>"[^"\n]*+"|[^:\n])*+:(.*)""", re.I | re.M
 )
@@ -15,11 +17,12 @@ _CONTAINERS = (0xA0, 0x24)  # the content's own tag, and an octet string in piec
 _MOST_PIECES = 200_000
 
 
-def calendar_text(source: str) -> str:
+def read_calendar(source: str) -> Content:
     """What a client shows of an iCalendar event (RFC 5545)."""
     unfolded = source.replace("\r", "").replace("\n ", "").replace("\n\t", "")
     text = "\n".join(_SHOWN_PROPERTY.findall(unfolded)) or source
-    return text.replace("\\n", "\n").replace("\\N", "\n").replace("\\", "")
+    text = text.replace("\\n", "\n").replace("\\N", "\n").replace("\\", "")
+    return Content(text, is_invitation="BEGIN:VEVENT" in unfolded.upper())
 
 
 def signed_content(data: bytes) -> bytes:

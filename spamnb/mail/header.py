@@ -3,6 +3,7 @@
 import re
 
 from spamnb.mail import limits
+from spamnb.mail.memo import remembered
 
 Fields = list[tuple[str, bytes]]
 
@@ -48,20 +49,12 @@ def split_fields(block: bytes, limit: int = limits.HEADER_BYTES) -> Fields:
     if len(block) > limit:
         fields = split_fields(block[:limit], limit)[:-1]  # the last one is cut short
         return fields + _essential_fields(block, skip={name for name, _ in fields})
-    return [(_NAMES[name], value) for name, value in _FIELD.findall(b"\n" + block)]
+    return [(_name(name), value) for name, value in _FIELD.findall(b"\n" + block)]
 
 
-class _Names(dict[bytes, str]):
-    """Each field name in lower case, filled as it is used."""
-
-    def __missing__(self, written: bytes) -> str:
-        name = written.decode().lower()
-        if len(self) < 5_000 and len(name) < 100:
-            self[written] = name
-        return name
-
-
-_NAMES = _Names()
+@remembered
+def _name(written: bytes) -> str:
+    return written.decode().lower()
 
 
 def _essential_fields(block: bytes, skip: set[str]) -> Fields:

@@ -7,6 +7,7 @@ from spamnb.mail.body import Body
 from spamnb.mail.canonical import Canonical
 from spamnb.mail.content import Content
 from spamnb.mail.decoding import header_text
+from spamnb.mail.direction import as_read
 from spamnb.mail.parts import Part
 
 
@@ -39,7 +40,7 @@ class Mail:
 
     def decode(self, value: bytes) -> str:
         """A header value as text. Raw 8-bit bytes are taken to be in the body's charset."""
-        return header_text(value, self._charset)
+        return as_read(header_text(value, self._charset))
 
 
 def _joined(texts: list[str]) -> str:

@@ -8,6 +8,8 @@ from spamnb.mail.decoding import header_text, parameters
 
 ENCLOSED_MAIL = ("message/rfc822", "message/global", "message/news")
 SIGNED = ("application/pkcs7-mime", "application/x-pkcs7-mime")
+CALENDAR = "text/calendar"
+CALENDAR_FILES = ("application/ics", "application/calendar", "application/x-ical")
 
 _READ_TYPES = ("text/", "message/", "multipart/", *SIGNED)
 _TYPE_BY_SUFFIX = {
@@ -17,7 +19,7 @@ _TYPE_BY_SUFFIX = {
     "html": "text/html",
     "shtml": "text/html",
     "xhtml": "text/html",
-    "ics": "text/calendar",
+    "ics": CALENDAR,
     "txt": "text/plain",
     "p7m": "application/pkcs7-mime",
 }
@@ -45,6 +47,8 @@ class Part:
     @property
     def read_as(self) -> str:
         """Its media type. A file of no stated type opens by its name."""
+        if self.media_type in (*CALENDAR_FILES, "text/x-vcalendar"):
+            return CALENDAR
         if self.media_type != "application/octet-stream":
             return self.media_type
         return _TYPE_BY_SUFFIX.get(self.file_name.rpartition(".")[2].lower(), self.media_type)

@@ -83,6 +83,9 @@ PAGES = [
     "<p title=' hidden ' style='' style='display:none'>marigolds<p hidden>turnips",
     "mari<span style='font-size:0'>turnips</span>golds",
     "mari<div hidden>turnips</div>golds",
+    "mari<div style='display:inline'>golds</div><p hidden>turnips",
+    "<body bgcolor=black><p>turnips<font color=white><p>marigolds",
+    "<span>" * 300 + "<div hidden>turnips</div>marigolds",
 ]
 SHEETS = [
     ".a{display:none}",
@@ -90,9 +93,6 @@ SHEETS = [
     "em,div{font-size:0}",
     "*{color:#fff} p{color:#000}",
     "div.a.c{display:none} p.a{display:none}",
-    "section .a{display:none} nav p{display:none}",
-    "section>div{display:none} body>p{display:none}",
-    "[lang=en]{display:none}",
     "#b{display:none} .a{display:block}",
     ".a{display:none!important} #b{display:block}",
     ".a{height:0} .c{overflow:hidden}",
@@ -100,11 +100,21 @@ SHEETS = [
     ".a{display:none} p:hover{display:none} div+p+p{display:none}",
     ".a,p{display:none} div+p:not(.x){display:block} .a::after{display:block}",
     "@media screen{.a{display:none}} @media print{p{display:none}}",
-    ".a{display:none} @media (max-width:1px){.a{display:block}}",
-    "@media (max-width:600px){.a{display:none}} @media (min-width:601px){.a{display:none}}",
+    ".a{display:none} @media (max-width:600px){.a{display:none!important}}",
+    ".a,p{display:none} section>p{display:block}",
+    ".a,p{display:none} p{display:block} *{color:red}",
+    ".a{color:#fff} [x-apple-data-detectors]{color:inherit!important}",
     ".a{display:none} @media (max-width:600px){p{display:none}}",
     ".a,p{display:none} @media only screen and (max-width:30em){p{display:block!important}}",
     ".a{display:none} @media (prefers-color-scheme:dark){p{color:white}}",
+]
+UNJUDGED_SHEETS = [
+    "section .a{display:none}",
+    "[lang=en]{display:none}",
+    "@media (max-width:600px){.a{display:none}}",
+    ".a{display:none} @media (max-width:600px){.a{display:block}}",
+    ".a{color:#fff} section div{background:#000}",
+    ".a{display:none} .c{display:block} .a{color:red}",
 ]
 
 
@@ -150,6 +160,17 @@ def test_nesting_and_inheritance(page):
 def test_style_sheets(sheet):
     body = '<section><div class="a c" id=b lang=en>turnips</div><p>marigolds</p></section>'
     assert seen_and_hidden(part("html", f"{body}<style>{sheet}</style>")) == AS_SHOWN
+
+
+@pytest.mark.parametrize("sheet", UNJUDGED_SHEETS)
+def test_what_a_rule_may_show_is_taken_as_seen(sheet):
+    page = f'<style>{sheet}</style><section><div class="a c" lang=en>marigolds'
+    assert seen_and_hidden(part("html", page)) == (["marigolds"], set())
+
+
+def test_a_sheet_for_print_hides_nothing():
+    page = "<style media=print>p{display:none}</style><p>marigolds"
+    assert seen_and_hidden(part("html", page)) == (["marigolds"], set())
 
 
 @pytest.mark.parametrize(
@@ -212,6 +233,36 @@ def test_a_hidden_copy_of_the_text_does_not_count():
 )
 def test_an_alternative_that_says_something_else_is_hidden(parts):
     assert seen_and_hidden(multipart("alternative", *parts)) == AS_SHOWN
+
+
+EVENT = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nSUMMARY:mari\n golds\nUID:turnips\nEND:VEVENT"
+INVITATIONS = [
+    part("calendar", EVENT),
+    part("x-vcalendar", EVENT),
+    f"Content-Type: application/ics; name=invite.ics\n\n{EVENT}\n",
+    f"Content-Type: application/octet-stream; name=invite.ics\n\n{EVENT}\n",
+    multipart("related", part("calendar", EVENT)),
+]
+
+
+@pytest.mark.parametrize("invitation", INVITATIONS)
+@pytest.mark.parametrize("kind", ["alternative", "mixed"])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_an_invitation_is_read_wherever_it_stands(invitation, kind, place):
+    parts = [part("plain", "come"), part("html", "come")]
+    parts.insert(place, invitation)
+    seen, hidden = seen_and_hidden(multipart(kind, *parts))
+    assert (set(seen), hidden) == ({"come", "marigolds"}, set())
+
+
+def test_a_large_invitation_file_is_known_and_read_by_what_imap_fetches():
+    def invitation(middle):
+        filler = "X-A:b\n" * 6000
+        entity = f"Content-Type: application/ics\n\n{EVENT}\n{filler}SUMMARY:{middle}\n{filler}"
+        return canonical(f"From: ann@example.com\n{multipart('mixed', entity)}".encode())
+
+    assert invitation("turnips").identity() == invitation("swedes").identity()
+    assert Mail(invitation("turnips")).text == "marigolds"
 
 
 def test_a_plain_version_may_break_its_lines_anywhere_in_a_script_without_blanks():

@@ -1,133 +1,49 @@
-"""Colours as CSS and HTML's attributes write them, and how well one shows on another."""
+"""Colours as CSS writes them, and how well one shows on another."""
 
 import re
-from functools import cache, lru_cache
-from typing import NamedTuple
+from colorsys import hls_to_rgb
 
+Colour = tuple[float, ...]
+"""Red, green, blue and opacity, each of 255."""
 
-class Colour(NamedTuple):
-    red: float
-    green: float
-    blue: float
-    alpha: float = 1
+BLACK: Colour = (0, 0, 0, 255)
+WHITE: Colour = (255, 255, 255, 255)
+UNKNOWN = (-255, -255, -255, 255)
+"""A picture, or a colour that we cannot read. It is taken to differ from any other."""
 
-
-BLACK = Colour(0, 0, 0)
-WHITE = Colour(255, 255, 255)
-LINK_BLUE = Colour(0, 0, 238)
-TRANSPARENT = Colour(0, 0, 0, 0)
-UNKNOWN = Colour(-1, -1, -1)
-"""A picture, or a notation that we cannot read. It is taken to differ from any colour."""
-
-# Of 255. #eee on white differs by 17, and the palest grey in use for small print, #ccc, by 51.
+# #eee on white differs by 17, and the palest grey in use for small print, #ccc, by 51.
 _LEAST_DIFFERENCE = 30
-_HEXADECIMAL = frozenset("0123456789abcdef")
-_NUMBER = r"(-?\d*\.?\d+)(%?)"
+_DIGITS = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
+# The basic names, and those that do not show on white.
 _NAMES = """
-aliceblue=f0f8ff antiquewhite=faebd7 aqua=00ffff aquamarine=7fffd4 azure=f0ffff beige=f5f5dc
-bisque=ffe4c4 black=000000 blanchedalmond=ffebcd blue=0000ff blueviolet=8a2be2 brown=a52a2a
-burlywood=deb887 cadetblue=5f9ea0 chartreuse=7fff00 chocolate=d2691e coral=ff7f50
-cornflowerblue=6495ed cornsilk=fff8dc crimson=dc143c cyan=00ffff darkblue=00008b darkcyan=008b8b
-darkgoldenrod=b8860b darkgray=a9a9a9 darkgreen=006400 darkgrey=a9a9a9 darkkhaki=bdb76b
-darkmagenta=8b008b darkolivegreen=556b2f darkorange=ff8c00 darkorchid=9932cc darkred=8b0000
-darksalmon=e9967a darkseagreen=8fbc8f darkslateblue=483d8b darkslategray=2f4f4f
-darkslategrey=2f4f4f darkturquoise=00ced1 darkviolet=9400d3 deeppink=ff1493 deepskyblue=00bfff
-dimgray=696969 dimgrey=696969 dodgerblue=1e90ff firebrick=b22222 floralwhite=fffaf0
-forestgreen=228b22 fuchsia=ff00ff gainsboro=dcdcdc ghostwhite=f8f8ff gold=ffd700
-goldenrod=daa520 gray=808080 green=008000 greenyellow=adff2f grey=808080 honeydew=f0fff0
-hotpink=ff69b4 indianred=cd5c5c indigo=4b0082 ivory=fffff0 khaki=f0e68c lavender=e6e6fa
-lavenderblush=fff0f5 lawngreen=7cfc00 lemonchiffon=fffacd lightblue=add8e6 lightcoral=f08080
-lightcyan=e0ffff lightgoldenrodyellow=fafad2 lightgray=d3d3d3 lightgreen=90ee90 lightgrey=d3d3d3
-lightpink=ffb6c1 lightsalmon=ffa07a lightseagreen=20b2aa lightskyblue=87cefa
-lightslategray=778899 lightslategrey=778899 lightsteelblue=b0c4de lightyellow=ffffe0 lime=00ff00
-limegreen=32cd32 linen=faf0e6 magenta=ff00ff maroon=800000 mediumaquamarine=66cdaa
-mediumblue=0000cd mediumorchid=ba55d3 mediumpurple=9370db mediumseagreen=3cb371
-mediumslateblue=7b68ee mediumspringgreen=00fa9a mediumturquoise=48d1cc mediumvioletred=c71585
-midnightblue=191970 mintcream=f5fffa mistyrose=ffe4e1 moccasin=ffe4b5 navajowhite=ffdead
-navy=000080 oldlace=fdf5e6 olive=808000 olivedrab=6b8e23 orange=ffa500 orangered=ff4500
-orchid=da70d6 palegoldenrod=eee8aa palegreen=98fb98 paleturquoise=afeeee palevioletred=db7093
-papayawhip=ffefd5 peachpuff=ffdab9 peru=cd853f pink=ffc0cb plum=dda0dd powderblue=b0e0e6
-purple=800080 rebeccapurple=663399 red=ff0000 rosybrown=bc8f8f royalblue=4169e1
-saddlebrown=8b4513 salmon=fa8072 sandybrown=f4a460 seagreen=2e8b57 seashell=fff5ee sienna=a0522d
-silver=c0c0c0 skyblue=87ceeb slateblue=6a5acd slategray=708090 slategrey=708090 snow=fffafa
-springgreen=00ff7f steelblue=4682b4 tan=d2b48c teal=008080 thistle=d8bfd8 tomato=ff6347
-turquoise=40e0d0 violet=ee82ee wheat=f5deb3 white=ffffff whitesmoke=f5f5f5 yellow=ffff00
-yellowgreen=9acd32
+aqua#0ff black#000 blue#00f fuchsia#f0f gray#808080 green#008000 lime#0f0 maroon#800000 red#f00
+navy#000080 olive#808000 purple#800080 silver#c0c0c0 teal#008080 white#fff yellow#ff0 snow#fffafa
+aliceblue#f0f8ff azure#f0ffff floralwhite#fffaf0 ghostwhite#f8f8ff honeydew#f0fff0 ivory#fffff0
+lavender#e6e6fa lavenderblush#fff0f5 linen#faf0e6 mintcream#f5fffa oldlace#fdf5e6 seashell#fff5ee
+whitesmoke#f5f5f5 transparent#0000
 """
+_BY_NAME = dict(re.findall(r"(\w+)(#\w+)", _NAMES))
 
 
-@lru_cache(maxsize=1000)
-def shows_on(text: Colour, background: Colour, opacity: float = 1) -> bool:
-    difference = 255.0
-    if UNKNOWN not in (text, background):
-        difference = max(abs(ink - paper) for ink, paper in zip(text[:3], background[:3]))
-    return difference * text.alpha * opacity >= _LEAST_DIFFERENCE
+def shows_on(ink: Colour, paper: Colour, opacity: float = 1) -> bool:
+    difference = max(abs(ink[0] - paper[0]), abs(ink[1] - paper[1]), abs(ink[2] - paper[2]))
+    return (255 if ink is UNKNOWN else difference) * ink[3] / 255 * opacity >= _LEAST_DIFFERENCE
 
 
-def painted_over(top: Colour, bottom: Colour) -> Colour:
-    if top.alpha == 1:
-        return top
-    if bottom == UNKNOWN:
-        return UNKNOWN
-    return Colour(*(a * top.alpha + b * (1 - top.alpha) for a, b in zip(top[:3], bottom[:3])))
-
-
-def css_colour(value: str) -> Colour | None:
-    """None for what is no colour, which a browser ignores. `value` is in lower case."""
-    if not value:
-        return None
-    if value.startswith("#"):
-        return _from_digits(value[1:])
-    if value.startswith(("rgb", "hsl")):
-        return _from_function(value)
-    if "(" in value:
-        return UNKNOWN
-    return TRANSPARENT if value == "transparent" else _from_digits(_named().get(value, ""))
-
-
-def attribute_colour(value: str) -> Colour | None:
-    """As in <font color>, where the # may be missing and any other text is some colour."""
-    if value in ("", "transparent"):
-        return None
-    digits = value.removeprefix("#")
-    colour = _from_digits(digits) if len(digits) == 6 else None
-    if not colour and (len(value) == 4 or value.isalpha()):
-        colour = css_colour(value)
-    return colour or UNKNOWN
-
-
-@cache
-def _named() -> dict[str, str]:
-    return dict(entry.split("=") for entry in _NAMES.split())
-
-
-def _from_digits(digits: str) -> Colour | None:
-    if len(digits) not in (3, 4, 6, 8) or not _HEXADECIMAL.issuperset(digits):
-        return None
-    if len(digits) <= 4:
-        digits = "".join(digit + digit for digit in digits)
-    red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))
-    return Colour(red, green, blue, alpha / 255)
-
-
-def _from_function(value: str) -> Colour | None:
-    if value.count("(") > 1:
-        return UNKNOWN
-    found = re.findall(_NUMBER, value[:100])
+def colour(value: str) -> Colour:
+    """`value` is in lower case."""
+    if _DIGITS.fullmatch(value := _BY_NAME.get(value, value)):
+        digits = value[1:] if len(value) > 5 else "".join(digit * 2 for digit in value[1:])
+        return tuple(bytes.fromhex(digits.ljust(8, "f")))
+    is_function = value.startswith(("rgb", "hsl")) and value.count("(") == 1
+    found = re.findall(r"(-?\d*\.?\d+)(%?)", value[:100]) if is_function else []
     if len(found) not in (3, 4):
-        return None
-    numbers = [float(number) for number, _ in found]
-    alpha = _share(found[3], 1) if len(found) == 4 else 1
+        return UNKNOWN
+    wholes = (255, 255, 255, 1) if value.startswith("rgb") else (360, 100, 100, 1)
+    shares = [
+        min(max(float(number) / (100 if percent_sign else whole), 0), 1)
+        for (number, percent_sign), whole in zip([*found, ("1", "")], wholes)
+    ]
     if value.startswith("hsl"):
-        from colorsys import hls_to_rgb
-
-        lightness, saturation = _share(found[2], 100), _share(found[1], 100)
-        red, green, blue = hls_to_rgb(numbers[0] / 360 % 1, lightness, saturation)
-    else:
-        red, green, blue = (_share(channel, 255) for channel in found[:3])
-    return Colour(255 * red, 255 * green, 255 * blue, alpha)
-
-
-def _share(amount: tuple[str, str], whole: int) -> float:
-    number, percent_sign = amount
-    return min(max(float(number) / (100 if percent_sign else whole), 0), 1)
+        shares[:3] = hls_to_rgb(shares[0], shares[2], shares[1])
+    return tuple(255 * share for share in shares)

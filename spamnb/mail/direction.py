@@ -1,0 +1,88 @@
+"""Text that is stored backwards and turned round by an override (Unicode's annex 9)."""
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+LEFT_OVERRIDE, RIGHT_OVERRIDE, END_OF_OVERRIDE = "\u202d", "\u202e", "\u202c"
+EMPTY_ISOLATE = "\u2068\u2069"
+"""Keeps the overrides on its two sides from turning round as one."""
+END_OF_BOX = "\x1c"
+"""Ends every override, as the end of a line does."""
+
+_CONTROL = "([\u202a-\u202e\u2066-\u2069])"
+_END_OF_ISOLATE = "\u2069"
+_ISOLATES = "\u2066\u2067\u2068"
+_LEFTWARD_CONTROLS = "\u202b\u202e\u2067"
+_PARAGRAPH = "[^\n\x1c\u2029]*+"
+_LETTER = "(?s).[\u0300-\u036f]*+"
+# Hebrew, Arabic and the other scripts that are written from the right.
+_LEFTWARD = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_LEFTWARD_WORDS = rf"[{_LEFTWARD}](?>\W*+[{_LEFTWARD}])*+"
+_RIGHTWARD_WORDS = rf"[^\W\d{_LEFTWARD}](?>[^\w{_LEFTWARD}]*+[^\W{_LEFTWARD}])*+"
+_DEEPEST_LEVEL = 6
+
+
+class _Run(NamedTuple):
+    level: int
+    """How deep it lies within controls. An odd level runs from right to left."""
+    text: str
+
+
+def as_read(text: str, most_controls: int = 1000) -> str:
+    """The text in the order in which its reader takes it from the screen."""
+    if text.isascii() or (RIGHT_OVERRIDE not in text and LEFT_OVERRIDE not in text):
+        return text
+    first, *rest = re.split(_CONTROL, text, maxsplit=most_controls + 1)
+    runs = [_Run(0, first)]
+    opened: list[tuple[str, int]] = []
+    for control, piece in zip(rest[::2], rest[1::2]):
+        if control in _ISOLATES:  # what it holds does not turn round together with its neighbours
+            runs.append(_Run(opened[-1][1] if opened else 0, ""))
+        _follow(control, opened)
+        if piece:
+            within = re.match(_PARAGRAPH, piece)
+            end = within.end() if within else 0
+            runs.append(_run(piece[:end], *opened[-1]) if opened else _Run(0, piece[:end]))
+            if end < len(piece):
+                opened.clear()
+                runs.append(_Run(0, piece[end:]))
+    return _in_order(runs, 0)
+
+
+def _follow(control: str, opened: list[tuple[str, int]]) -> None:
+    if control == _END_OF_ISOLATE:
+        isolates = [at for at, (opener, _) in enumerate(opened) if opener in _ISOLATES]
+        del opened[max(isolates, default=len(opened)) :]
+    elif control != END_OF_OVERRIDE:
+        del opened[_DEEPEST_LEVEL:]
+        level = min(opened[-1][1] if opened else 0, _DEEPEST_LEVEL) + 1
+        opened.append((control, level + (level % 2 != (control in _LEFTWARD_CONTROLS))))
+    elif opened and opened[-1][0] not in _ISOLATES:
+        opened.pop()
+
+
+def _run(text: str, control: str, level: int) -> _Run:
+    if control == LEFT_OVERRIDE:
+        return _Run(level, re.sub(_LEFTWARD_WORDS, _backwards, text))
+    # Only an override turns letters round.
+    return _Run(level if control == RIGHT_OVERRIDE else level + level % 2, text)
+
+
+def _in_order(runs: list[_Run], level: int) -> str:
+    is_leftward = level % 2 == 1
+    # One who reads Arabic or Hebrew starts at the right, so those stay as they are stored.
+    is_native = is_leftward and re.search(f"[{_LEFTWARD}]", "".join(run.text for run in runs))
+    texts = []
+    for is_deeper, group in groupby(runs, lambda run: run.level > level):
+        if is_deeper:
+            texts.append(_in_order([*group], level + 1))
+        elif text := "".join(run.text for run in group):
+            turned = _RIGHTWARD_WORDS if is_native else "(?s).+"
+            texts.append(re.sub(turned, _backwards, text) if is_leftward else text)
+    return "".join(reversed(texts) if is_leftward and not is_native else texts)
+
+
+def _backwards(found: re.Match[str]) -> str:
+    """Each accent stays behind its letter."""
+    return "".join(reversed(re.findall(_LETTER, found[0])))
