@@ -56,6 +56,7 @@ class Format1:
             raise file.damaged()
         (self._stored,) = file.unpickle(before[:-4] + bytes(4) + after)
         self.settings = Settings.from_stored(self._stored["settings"])
+        self.sums = self._stored | {"public_ham": self._stored["calibration"]["borrowed_ham"]}
 
     def check(self, part: str) -> None:
         seal, crc = self._seal, 0
@@ -75,7 +76,7 @@ class Format1:
             for field, start in stored["table_starts"].items()
         }
         counts = _TextCounts(tables)
-        load_sums(counts, stored | {"public_ham": calibration["borrowed_ham"]})
+        load_sums(counts, self.sums)
         return Model(self.settings, counts, from_format_1(calibration, counts.mails))
 
     def table_names(self) -> list[str]:

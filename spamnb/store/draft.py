@@ -67,6 +67,18 @@ class Draft:
         """Put `pack_features(...)` aside, and return what an Entry keeps in its place."""
         return self._spool.hold(packed)
 
+    def sizes(self) -> Sizes:
+        """As it was opened, or last saved."""
+        if not self.file:
+            return Sizes({}, 0)
+        sums = self.file.stored.sums
+        mails, public_ham = Counter(sums["classes"]), sums["public_ham"]
+        for sign, label, public, _ in self._stored.changes if self._stored else ():
+            mails[label] += sign
+            if public and label != SPAM:
+                public_ham += sign
+        return Sizes(dict(sorted((+mails).items())), public_ham)
+
     def model(self) -> Model:
         """The counts as the ledger now stands, with the stored fit. Later edits leave it alone."""
         if self._stored:
@@ -112,7 +124,7 @@ class Draft:
             # The change is safe by now. Where memory or the disk is short, a later run folds it.
             with suppress(Exception):  # short of memory, an import can raise nearly anything
                 return self.rewrite(path)
-        return _sizes(stored)
+        return self.sizes()
 
     def rewrite(self, path: str, backup: bool = False, fit: Any = None) -> Sizes:
         """Count the whole ledger, fit the verdict unless `fit` is given, and write a new file."""
@@ -129,8 +141,7 @@ class Draft:
             ) from None
         self.file = ModelFile(path)
         self.ledger.saved_in(self.file.stored)
-        assert self._stored
-        return _sizes(self._stored)
+        return self.sizes()
 
     def _append(self, path: str, stored: Format2, changes: list[Change], records: Any) -> None:
         assert self.file
@@ -155,16 +166,6 @@ def prepare_to_fold() -> None:
     import spamnb.store.folding  # noqa: F401
 
 
-def _sizes(stored: Format2) -> Sizes:
-    sums = stored.contents["sums"]
-    mails, public_ham = Counter(sums["classes"]), sums["public_ham"]
-    for sign, label, public, _ in stored.changes:
-        mails[label] += sign
-        if public and label != SPAM:
-            public_ham += sign
-    return Sizes({label: mails[label] for label in sorted(mails) if mails[label]}, public_ham)
-
-
 def _needs_new_fit(stored: Format2, new: list[Change]) -> bool:
     """Another version made the fit, or a tenth of the spam or of the own good mail has changed."""
     if not is_fit_current(stored.contents["fit"]):
@@ -172,15 +173,14 @@ def _needs_new_fit(stored: Format2, new: list[Change]) -> bool:
         limit, _ = resource.getrlimit(resource.RLIMIT_AS)
         if limit == resource.RLIM_INFINITY or limit >= _MEMORY_FOR_ANY_FOLD:
             return True
-    sums = stored.contents["sums"]
-    good, spam = good_and_spam(sums["classes"])
+    good, spam = good_and_spam(stored.sums["classes"])
     # A fold costs more in a larger model, so there it waits for more changes.
     fewest = max(1, (good + spam) // 500)
     before = Counter(label == SPAM for _, label, _, _ in stored.changes)
     after = before + Counter(label == SPAM for _, label, _, _ in new)
     return any(
         _passes(before[is_spam], after[is_spam], max(fewest, size // 10))
-        for is_spam, size in ((True, spam), (False, good - sums["public_ham"]))
+        for is_spam, size in ((True, spam), (False, good - stored.sums["public_ham"]))
     )
 
 

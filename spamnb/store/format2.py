@@ -56,6 +56,7 @@ class Format2:
             )
         self.check("counts")
         self.settings = Settings.from_stored(self.contents["settings"])
+        self.sums: dict[str, Any] = self.contents["sums"]
         self.changes: list[Change] = [
             (sign, label, public, HashedMail(*mail))
             for record in self.journal
@@ -75,7 +76,7 @@ class Format2:
             field: PackedTable(*(self.file.read(*span) for span in spans))
             for field, spans in self.contents["tables"].items()
         }
-        counts = StoredCounts(self.contents["sums"], tables, self.stems)
+        counts = StoredCounts(self.sums, tables, self.stems)
         counts.correct([*self.changes, *unsaved])
         return Model(self.settings, counts, stored_fit(self.contents["fit"], counts))
 

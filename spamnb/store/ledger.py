@@ -3,6 +3,7 @@
 from collections.abc import Iterator, MutableMapping
 from typing import Any, NamedTuple, TypeVar
 
+from spamnb.bayes.counts import WORD, Features
 from spamnb.store.blocks import StoredTerms
 from spamnb.store.file import Stored
 from spamnb.store.records import Changes, Records, pack_records, to_json
@@ -180,3 +181,12 @@ class Ledger:
 
 def identity_of(key: str) -> str:
     return key.partition("+")[0]
+
+
+def features_of(packed: Packed) -> Features:
+    """For a mail that was packed in this run, and so has its words as text."""
+    assert not isinstance(packed, StoredTerms)
+    mail = unpack(fetch(packed))
+    # Stored counts take ids in place of terms. Only the words are needed as text.
+    terms: dict[str, Any] = mail.id_arrays() | {WORD: mail.stems.split()}
+    return Features(terms, mail.measurements)
