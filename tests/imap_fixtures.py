@@ -3,8 +3,11 @@
 import pytest
 from dovecot import PLAIN_SERVER, Dovecot
 from imap_helpers import User
+from imap_providers import PROFILES, Provider
 
-KINDS = {"full": "", "no-move": f"{PLAIN_SERVER} UIDPLUS", "plain": PLAIN_SERVER}
+from spamnb.mailboxes.imap import connection
+
+KINDS = {"full": "", "no-move": f"{PLAIN_SERVER} UIDPLUS", "plain": PLAIN_SERVER, "hosted": ""}
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +17,8 @@ def servers():
     def server(kind):
         if kind not in started:
             uses = {"Pest": "Junk"} if kind == "full" else {}
-            started[kind] = Dovecot(KINDS[kind], uses).__enter__()
+            settings = "namespace inbox {\nseparator = /\n}\n" if kind == "hosted" else ""
+            started[kind] = Dovecot(KINDS[kind], uses, settings=settings).__enter__()
         return started[kind]
 
     yield server
@@ -35,3 +39,13 @@ def user(dovecot):
     user = User(dovecot)
     yield user
     user.client.shutdown()
+
+
+@pytest.fixture(params=PROFILES)
+def provider(servers, request, monkeypatch):
+    """An account at each provider, or at those that the test names as an indirect parameter."""
+    monkeypatch.setattr(connection, "PAUSES", (0, 0))
+    monkeypatch.setenv("SSL_CERT_FILE", str(servers("hosted").certificate))  # quick to load
+    with Provider(User(servers("hosted")), PROFILES[request.param]) as provider:
+        yield provider
+    provider.user.client.shutdown()

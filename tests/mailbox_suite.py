@@ -27,7 +27,13 @@ SEEN = Flags(seen=True)
 
 
 def folder(account, name):
-    (found,) = [f for f in account.folders() if f.name.lower().endswith(name.lower())]
+    """By its name, the end of its name, or else its use."""
+    folders, name = account.folders(), name.lower()
+    (found,) = (
+        [f for f in folders if f.name.lower() == name]
+        or [f for f in folders if f.name.lower().endswith(name)]
+        or [f for f in folders if f.use == name]
+    )
     return found
 
 
@@ -62,7 +68,7 @@ class MailboxSuite:
         for number, name in enumerate(roles):
             store.add(name, about("ham", number))
         with store.open() as account:
-            assert len(account.folders()) == len(roles)
+            assert len(account.folders()) == len(roles) + getattr(store, "more_folders", 0)
             for number, (name, role) in enumerate(roles.items()):
                 assert folder(account, name).role is role
                 assert held(account, name) == identities(about("ham", number))

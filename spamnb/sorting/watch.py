@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn, Protocol, runtime_checkable
 
-from spamnb.errors import SpamnbError
+from spamnb.errors import SpamnbError, Unlisted
 from spamnb.mailboxes.imap.errors import LoginRefused, Unreachable
 from spamnb.mailboxes.protocol import Account, Folder, Role
 
@@ -18,11 +18,13 @@ providers drop after five minutes, and finds a connection that has died."""
 LOCAL_POLL_SECONDS = 2
 SERVER_POLL_SECONDS = 30
 FIRST_RETRY_SECONDS = 2
+SHORTEST_SECONDS = 0.5
+"""Between two looks, as a server may chatter all through IDLE."""
 
 
 @runtime_checkable
 class _OnServer(Protocol):
-    def start_idle(self, folder: Folder) -> socket.socket | None: ...
+    def start_idle(self, folder: Folder) -> tuple[socket.socket | None, bool]: ...
     def stop_idle(self) -> None: ...
 
 
@@ -33,7 +35,7 @@ class _Watched:
         self.tokens: list[str] | None = None
         self.next_run = self.next_look = 0.0
         self.failures = 0
-        self.has_worked = False
+        self.has_worked = self.has_warned = False
         self._warn = warn
 
     def look(self, run: Callable[[Account], bool]) -> None:
@@ -47,26 +49,29 @@ class _Watched:
                 self.next_run = time.monotonic() + SERVER_POLL_SECONDS
                 return
             self.tokens, self.next_run = tokens, time.monotonic() + RUN_SECONDS
-            self.failures, self.has_worked = 0, True
+            self.failures, self.has_worked, self.has_warned = 0, True, False
 
     def listen(self) -> socket.socket | None:
         idle, pause = None, LOCAL_POLL_SECONDS
         if isinstance(self.account, _OnServer):
-            idle = self.account.start_idle(self.inboxes[0])
-            pause = RUN_SECONDS if idle else SERVER_POLL_SECONDS
+            idle, has_news = self.account.start_idle(self.inboxes[0])
+            pause = 0 if has_news else RUN_SECONDS if idle else SERVER_POLL_SECONDS
         self.next_look = min(self.next_run, time.monotonic() + pause)
         return idle
 
     @contextmanager
     def retrying(self) -> Iterator[None]:
-        """A mistake in the setup ends the watch. Trouble that may pass is told once."""
+        """A mistake in the setup ends the watch. Other trouble is told once, if it lasts."""
         try:
             yield
         except SpamnbError as error:
-            may_pass = self.has_worked or isinstance(error, Unreachable)
-            if isinstance(error, LoginRefused) or not may_pass:
+            may_pass = error.is_passing or isinstance(error, Unreachable | Unlisted)
+            if isinstance(error, LoginRefused) or not (
+                may_pass or self.has_worked or self.failures
+            ):
                 raise
-            if not self.failures:
+            if not (error.is_passing or self.has_warned):
+                self.has_warned = True
                 self._warn(f"{str(error).partition('; run again')[0]}; still watching")
             pause = min(FIRST_RETRY_SECONDS * 2**self.failures, RUN_SECONDS)
             self.next_run = self.next_look = time.monotonic() + pause
@@ -79,6 +84,7 @@ def watch(
     """`run` sorts one account, or returns False if another process is doing so."""
     sockets: dict[_Watched, socket.socket | None] = {_Watched(a, warn): None for a in accounts}
     while True:
+        time.sleep(SHORTEST_SECONDS)
         pause = max(0, min(watched.next_look for watched in sockets) - time.monotonic())
         woken, _, _ = select.select([idle for idle in sockets.values() if idle], [], [], pause)
         for watched, idle in sockets.items():

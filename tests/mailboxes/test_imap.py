@@ -13,7 +13,7 @@ from mailbox_suite import MovingSuite, fetched, folder, held, identities, listed
 
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.imap import account as imap
+from spamnb.mailboxes.imap import listing
 from spamnb.mailboxes.message import Flags
 from spamnb.mailboxes.protocol import Role
 
@@ -95,7 +95,7 @@ def test_a_flag_changes_the_token(user, flag):
 
 
 def test_of_a_huge_folder_the_newest_are_listed(user, monkeypatch):
-    monkeypatch.setattr(imap, "LISTED_MAILS", 2)
+    monkeypatch.setattr(listing, "LISTED_MAILS", 2)
     mails = [about("ham", number) for number in range(4)]
     for raw in mails:
         user.add("INBOX", raw)

@@ -13,7 +13,7 @@ from imap_helpers import PASSWORD_COMMAND, Relay, cut_at
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap import connection as imap_connection
+from spamnb.mailboxes.imap import client
 from spamnb.mailboxes.imap.account import ImapAccount
 from spamnb.mailboxes.imap.login import Address, parse_url
 
@@ -99,7 +99,7 @@ def test_the_certificate_and_its_name_are_checked(dovecot, scheme, as_if_remote,
 
 def test_a_silent_server_a_closed_port_and_the_wrong_port(dovecot, monkeypatch):
     assert "check the port" in error_of(f"imaps://ann@localhost:{dovecot.port}")
-    monkeypatch.setattr(imap_connection, "CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(client, "SILENT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         place = f"ann@127.0.0.1:{silent.getsockname()[1]}"
         assert "did not answer" in error_of(f"imaps://{place}")
@@ -134,7 +134,7 @@ def test_a_wrong_password_waits_ever_longer_and_a_mended_one_does_not(dovecot, h
 
 
 def test_a_server_that_falls_silent_after_the_login(dovecot, monkeypatch):
-    monkeypatch.setattr(imap_connection, "ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr(client, "SILENT_SECONDS", 2)
     with Relay(dovecot, to_server=lambda data: b"" if b" LIST " in data else data) as relay:
         assert "did not answer" in error_of(relay.url("ann"))
 

@@ -3,77 +3,57 @@
 import os
 import ssl
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
-from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
-from imapclient.response_parser import parse_fetch_response
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap.errors import Declined, Dropped, LoginRefused, Unreachable
+from spamnb.mailboxes.imap.budget import Budget
+from spamnb.mailboxes.imap.client import Client
+from spamnb.mailboxes.imap.errors import (
+    Declined,
+    Dropped,
+    ImapError,
+    LoginRefused,
+    Unreachable,
+    is_throttled,
+    may_pass,
+)
 from spamnb.mailboxes.imap.login import Refusals, parse_url, read_secret, secret_kind
+from spamnb.mailboxes.imap.memory import Memory
 
-CONNECT_SECONDS = 30
-ANSWER_SECONDS = 60
+PAUSES = (2, 8)
+"""The seconds before each new try, when the server says "not now"."""
+LASTING_SECONDS = 3600
 
-FetchedItems = dict[int, dict[bytes, Any]]
-"""By UID, the items that FETCH gave."""
-
-
-class _Client(IMAPClient):  # type: ignore[misc]
-    def __init__(self, host: str, port: int, context: ssl.SSLContext | None) -> None:
-        super().__init__(
-            host, port, ssl=bool(context), ssl_context=context, timeout=CONNECT_SECONDS
-        )
-        self._imap.debug = 0  # or else each line, the login's too, goes to `logging`
-        self.folder_encode = False  # one badly encoded name would fail the whole LIST
-        self.normalise_times = False
-
-    def fetch_from(self, first_uid: int, items: list[str]) -> FetchedItems:
-        """`fetch` takes no range, and a list of every UID would outgrow a command line."""
-        status, lines = self._imap.uid("FETCH", f"{first_uid}:*", f"({' '.join(items)})")
-        self._checkok("fetch", status, lines)
-        return dict(parse_fetch_response(lines, normalise_times=False))
-
-    def set_timeout(self, seconds: float) -> None:
-        self._timeout.read = seconds
-        self._set_read_timeout()
+T = TypeVar("T")
 
 
 class Connection:
     """Connects on first use, and again on the first use after a failure."""
 
-    def __init__(self, config: AccountConfig) -> None:
+    def __init__(self, config: AccountConfig, is_dry_run: Callable[[], bool]) -> None:
         self.address = parse_url(config.location)
-        self.selected: tuple[str, bool] | None = None
-        """The open folder, and whether it is open for writing."""
+        self.memory = Memory(f"{self.address}:{self.address.port}", is_dry_run)
+        self.budget = Budget(self.memory)
+        self.selected: str | None = None
+        """The folder that is open for reading only."""
         self.is_idle = False
         self._config = config
-        self._client: _Client | None = None
+        self._client: Client | None = None
         self._secret = ""
+        self._pauses = [*PAUSES]
 
-    @contextmanager
-    def asking(self, action: str) -> Iterator[_Client]:
-        """`action` completes "the server would not ..."."""
-        client = self._client or self._connect()
-        try:
-            yield client
-        except SpamnbError:
-            raise
-        except TimeoutError:
-            self._drop()
-            raise self._silent(ANSWER_SECONDS) from None
-        except (IMAPClientAbortError, OSError):
-            self._drop()
-            raise self._dropped() from None
-        except (IMAPClientError, ValueError) as error:
-            raise self._declined(action, str(error)) from None
-        except BaseException:
-            self._drop()  # the rest of an answer may be under way
-            raise
+    def ask(self, action: str, command: Callable[[Client], T]) -> T:
+        """`action` completes "the server would not ...". `command` must be safe to try again."""
+        client = self._client or self._patiently("log in", self._connect)
+        return self._patiently(action, lambda: self._ask_once(client, action, command))
+
+    def offers(self, capability: str) -> bool:
+        return bool(self.ask("say what it offers", lambda c: c.has_capability(capability)))
 
     def close(self) -> None:
         # LOGOUT and not CLOSE, which would expunge what the user has flagged as deleted.
@@ -87,32 +67,73 @@ class Connection:
             with suppress(OSError):
                 self._client.shutdown()
         self._client, self.selected, self.is_idle = None, None, False
+        self.budget.note()
 
-    def _connect(self) -> _Client:
+    def _patiently(self, action: str, attempt: Callable[[], T]) -> T:
+        """Once the pauses have been in vain, no later refusal gets any, so that a run ends soon."""
+        client, has_paused = self._client, False
+        while True:
+            try:
+                result = attempt()
+                break
+            except ImapError as error:
+                if not (error.may_pass and self._pauses and self._client is client):
+                    error.is_passing = error.may_pass and not self._has_lasted(action)
+                    if isinstance(error, Unreachable):
+                        self._drop()
+                    raise
+            time.sleep(self._pauses.pop(0))
+            has_paused = True
+        if has_paused:
+            self._pauses = [*PAUSES]
+        if self.memory.recall(action)[1]:
+            self.memory.note(action, None)
+        return result
+
+    def _has_lasted(self, action: str) -> bool:
+        """True also where we can keep no note, as it would else be new for ever."""
+        if first_seen := self.memory.recall(action)[0]:
+            return time.time() - first_seen >= LASTING_SECONDS
+        return not self.memory.note(action, "refused")
+
+    def _ask_once(self, client: Client, action: str, command: Callable[[Client], T]) -> T:
+        try:
+            return command(client)
+        except (IMAPClientAbortError, OSError) as error:
+            self._drop()
+            raise self._lost(error) from None
+        except (IMAPClientError, ValueError) as error:
+            raise self._declined(action, str(error)) from None
+        except BaseException:
+            self._drop()  # the rest of an answer may be under way
+            raise
+
+    def _connect(self) -> Client:
         # Read anew for each login, as a token lasts only an hour or so.
         self._secret = read_secret(self._config, self.address)
-        refusals = Refusals(self.address, self._secret)
-        if refusals.next_try() > time.time() and not _is_attended():
-            when = time.strftime("%a %H:%M", time.localtime(refusals.next_try()))
+        refusals = Refusals(self.memory, self._secret)
+        if refusals.next_try > time.time() and not _is_attended():
+            when = time.strftime("%a %H:%M", time.localtime(refusals.next_try))
             raise self._refused(f"; to avoid a lock-out, the same one is not tried until {when}")
         try:
-            self._client = client = self._open()
+            client = self._open()
             self._log_in(client, refusals)
+            # Some servers open no folder until they have heard ID. Others just do without these.
+            with suppress(Declined):
+                self._ask_once(client, "hear ID", lambda c: c.id_({"name": "spamnb"}))
+            with suppress(Declined):
+                self._ask_once(client, "enable CONDSTORE", lambda c: c.enable("CONDSTORE"))
         except BaseException:
             self._drop()
             raise
-        refusals.clear()
-        client.set_timeout(ANSWER_SECONDS)
-        with suppress(Declined), self.asking("enable CONDSTORE"):
-            if client.has_capability("CONDSTORE") and client.has_capability("ENABLE"):
-                client.enable("CONDSTORE")
         return client
 
-    def _open(self) -> _Client:
+    def _open(self) -> Client:
         _, host, port, implicit_tls = self.address
         context = ssl.create_default_context()
         try:
-            self._client = client = _Client(host, port, context if implicit_tls else None)
+            client = Client(host, port, context if implicit_tls else None, self.budget.count)
+            self._client = client
             if implicit_tls:
                 return client
             if self.address.is_loopback() and not client.has_capability("LOGINDISABLED"):
@@ -126,47 +147,36 @@ class Connection:
                 f"the server's certificate is not trusted ({error.verify_message.rstrip('.')}); "
                 "check the host name, or set SSL_CERT_FILE to the certificate of your own server"
             ) from None
-        except (ssl.SSLEOFError, ConnectionResetError, IMAPClientError):
-            raise self._dropped() from None
+        except (ssl.SSLEOFError, ConnectionResetError, TimeoutError, IMAPClientError) as error:
+            raise self._lost(error) from None
         except ssl.SSLError as error:
             cure = "check the port: imaps:// is for 993, and imap:// for 143"
             raise self._failure(f"TLS failed ({error.reason}); {cure}") from None
-        except TimeoutError:
-            raise self._silent(CONNECT_SECONDS) from None
         except (OSError, UnicodeError) as error:
             cause = error.strerror if isinstance(error, OSError) else "no valid host name"
             cure = "check the host name, the port and the network"
             problem = f"cannot connect to port {port} ({cause}); {cure}"
             raise Unreachable(f"{self.address}: {problem}") from None
 
-    def _log_in(self, client: _Client, refusals: Refusals) -> None:
+    def _log_in(self, client: Client, refusals: Refusals) -> None:
         """What the server says here is never shown, as it may quote the secret in any encoding."""
-        try:
-            self._authenticate(client)
-        except TimeoutError:
-            raise self._silent(CONNECT_SECONDS) from None
-        except OSError:
-            raise self._dropped() from None
-        except (IMAPClientError, ValueError) as error:
-            if any(code in str(error) for code in ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]")):
-                raise Unreachable(f"{self.address}: the server is busy; try again later") from None
-            if "socket error" in str(error):
-                raise self._dropped() from None
-            with suppress(OSError):
-                refusals.add()
-            raise self._refused() from None
-
-    def _authenticate(self, client: _Client) -> None:
         user, secret = self.address.user, self._secret
-        if self._config.token_command:
-            # A server that refuses a token sends its reason, and waits for an empty answer.
-            answers = [f"user={user}\x01auth=Bearer {secret}\x01\x01"]
-            client.sasl_login("XOAUTH2", lambda _: answers.pop() if answers else "")
-        elif (user + secret).isascii() and not client.has_capability("LOGINDISABLED"):
-            quoted = user.replace("\\", "\\\\").replace('"', '\\"')  # imaplib quotes only passwords
-            client.login(f'"{quoted}"', secret)
-        else:
-            client.plain_login(user, secret)
+        try:
+            if self._config.token_command:
+                # A server that refuses a token sends its reason, and waits for an empty answer.
+                answers = [f"user={user}\x01auth=Bearer {secret}\x01\x01"]
+                client.sasl_login("XOAUTH2", lambda _: answers.pop() if answers else "")
+            elif (user + secret).isascii() and not client.has_capability("LOGINDISABLED"):
+                quoted = user.replace("\\", "\\\\").replace('"', '\\"')
+                client.login(f'"{quoted}"', secret)  # imaplib quotes only the password
+            else:
+                client.plain_login(user, secret)
+        except (IMAPClientError, OSError, ValueError) as error:
+            if isinstance(error, OSError) or "socket error" in str(error) or may_pass(str(error)):
+                raise self._lost(error) from None
+            refusals.add()
+            raise self._refused() from None
+        refusals.clear()
 
     def _failure(self, problem: str) -> SpamnbError:
         return SpamnbError(f"{self.address}: {problem}")
@@ -179,22 +189,25 @@ class Connection:
         problem = f"the server refused the login with this {kind}"
         return LoginRefused(f"{self.address}: {problem}; {cure}{more}")
 
-    def _silent(self, seconds: float) -> Unreachable:
-        cure = f"check the network and port {self.address.port}, and try again"
-        return Unreachable(f"{self.address}: the server did not answer within {seconds} s; {cure}")
+    def _lost(self, error: Exception) -> Unreachable:
+        if isinstance(error, TimeoutError):
+            cure = f"check the network and port {self.address.port}, and try again"
+            return Unreachable(f"{self.address}: the server did not answer in time; {cure}")
+        if isinstance(error, OSError) or not may_pass(str(error)):
+            cure = "run again to go on from there"
+            return Dropped(f"{self.address}: the connection to the server was lost; {cure}")
+        kind = Unreachable if is_throttled(str(error)) else Dropped
+        return kind(f"{self.address}: the server is busy; try again later", may_pass=True)
 
-    def _dropped(self) -> Dropped:
-        cure = "run again to go on from there"
-        return Dropped(f"{self.address}: the connection to the server was lost; {cure}")
-
-    def _declined(self, action: str, answer: str) -> Declined:
-        if "quota" in answer.lower():
+    def _declined(self, action: str, answer: str) -> ImapError:
+        if "quota" in answer.lower() and not may_pass(answer):
             reason = "the mailbox is over its quota; empty the trash or delete large mail"
         elif _shares_text(answer, self._secret):
-            reason = "check the account's permissions"
+            reason = "try again later" if may_pass(answer) else "check the account's permissions"
         else:
-            reason = answer[:200]
-        return Declined(f"{self.address}: the server would not {action}: {reason}")
+            reason = answer.strip()[:200]
+        kind = Unreachable if is_throttled(answer) else Declined
+        return kind(f"{self.address}: the server would not {action}: {reason}", may_pass(answer))
 
 
 def _is_attended() -> bool:

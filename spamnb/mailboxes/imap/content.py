@@ -4,10 +4,9 @@ A large mail is read from its start. Once enough of an attachment has come, the 
 server gives for it says where to go on. Every header and all the text are kept as they are.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-
-from imapclient import IMAPClient
 
 from spamnb.mail import limits
 from spamnb.mail.attachments import (
@@ -17,6 +16,7 @@ from spamnb.mail.attachments import (
     is_attachment,
     may_be_cut,
 )
+from spamnb.mailboxes.imap.client import Answers, Client, pages
 from spamnb.mailboxes.message import Message
 
 FIRST_BYTES = 200_000
@@ -39,18 +39,29 @@ def batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
         yield batch
 
 
-def download(client: IMAPClient, uids: list[int]) -> dict[int, bytes]:
+def download(client: Client, uids: list[int]) -> dict[int, bytes]:
     """Mails of the open folder, by UID. Any that is gone is left out."""
     contents = _fetch_range(client, uids, 0, FIRST_BYTES)
     large = [uid for uid, start in contents.items() if len(start) == FIRST_BYTES]
-    structures = client.fetch(large, ["BODY"])
+    structures = _fetch(client, large, "BODY")
     for uid in large:
         sizes = [*_attachment_sizes(structures.get(uid, {}).get(b"BODY"))]
         contents[uid] = _read_on(client, uid, contents[uid], sizes)
     return contents
 
 
-def _read_on(client: IMAPClient, uid: int, content: bytes, attachment_sizes: list[int]) -> bytes:
+def download_headers(client: Client, uids: list[int]) -> dict[int, bytes]:
+    return _bodies(_fetch(client, uids, "BODY.PEEK[HEADER]"))
+
+
+def is_stub(content: bytes) -> bool:
+    """What Exchange sends for an appointment, a contact or anything else that is no mail."""
+    head = b"\n" + content.partition(b"\r\n\r\n")[0].lower()
+    marks = rb'\nfrom: "?microsoft exchange server|\nsubject: retrieval using the imap4 protocol'
+    return b"\nreceived:" not in head and bool(re.search(marks, head))  # spam could claim it too
+
+
+def _read_on(client: Client, uid: int, content: bytes, attachment_sizes: list[int]) -> bytes:
     offset = len(content)
     while len(content) < limits.ENCODED_BYTES:
         wanted, more = NEXT_BYTES, b""
@@ -83,9 +94,9 @@ def _rest_of_attachment(content: bytes, sizes: list[int]) -> int:
 
 def _attachment_sizes(part: Any) -> Iterator[int]:
     """From the BODY structure of RFC 3501, in the order of the mail."""
-    if not part or not isinstance(part, tuple | list):
+    if not part or not isinstance(part, tuple):
         return
-    if isinstance(part[0], tuple | list):  # a multipart
+    if isinstance(part[0], tuple):  # a multipart
         for child in part:
             yield from _attachment_sizes(child)
     elif len(part) > 8 and isinstance(part[8], tuple):  # an enclosed mail
@@ -94,12 +105,22 @@ def _attachment_sizes(part: Any) -> Iterator[int]:
         yield part[6]
 
 
-def _fetch_range(client: IMAPClient, uids: list[int], offset: int, size: int) -> dict[int, bytes]:
+def _fetch_range(client: Client, uids: list[int], offset: int, size: int) -> dict[int, bytes]:
     # Without PEEK, a server would mark the mail as read.
-    answers = client.fetch(uids, [f"BODY.PEEK[]<{offset}.{size}>"])
+    return _bodies(_fetch(client, uids, f"BODY.PEEK[]<{offset}.{size}>"))
+
+
+def _fetch(client: Client, uids: list[int], item: str) -> Answers:
+    answers: Answers = {}
+    for page in pages(uids, client.limit()):
+        answers |= client.fetch_items(",".join(map(str, page)), f"({item})")
+    return answers
+
+
+def _bodies(answers: Answers) -> dict[int, bytes]:
     return {
         uid: value
         for uid, items in answers.items()
         for name, value in items.items()
-        if name.startswith(b"BODY[]") and isinstance(value, bytes)
+        if name.startswith(b"BODY[") and isinstance(value, bytes)
     }

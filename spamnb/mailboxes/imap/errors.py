@@ -1,19 +1,48 @@
-"""The failures of an IMAP server, by what can be done about them."""
+"""The failures of an IMAP server, and the one rule for what a refusal means."""
+
+import re
 
 from spamnb.errors import SpamnbError
 
+# The codes are RFC 5530's. The texts are Gmail's, Exchange's and Yahoo's, which often come bare.
+_FINAL = r"\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED|CONTACTADMIN|NOPERM)\]"
+_THROTTLED = (
+    r"\[LIMIT\]|throttled|bandwidth limit|too many (simultaneous )?connections"
+    r"|authenticated but not connected|session (invalidated|expired)"
+)
+_BUSY = (
+    r"\[(UNAVAILABLE|INUSE|SERVERBUG|EXPUNGEISSUED)\]|try again later|temporar"
+    r"|server unavailable|system error|could not be fetched"
+)
 
-class Unreachable(SpamnbError):
-    """The server cannot be had at present. Trying again later does no harm."""
+
+class ImapError(SpamnbError):
+    def __init__(self, message: str, may_pass: bool = False) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
+        """The server said "not now". Until that has lasted, the error `is_passing` too."""
+
+
+class Unreachable(ImapError):
+    """The whole account cannot be had at present. Trying again later does no harm."""
 
 
 class Dropped(Unreachable):
     """The server ended the connection, or made no sense."""
 
 
-class Declined(SpamnbError):
-    """The server said no to one command. The connection is still good."""
+class Declined(ImapError):
+    """The server said no to one command, so to one folder or mail. The connection is still good."""
 
 
-class LoginRefused(SpamnbError):
+class LoginRefused(ImapError):
     """Trying again may lock the account."""
+
+
+def may_pass(answer: str) -> bool:
+    return bool(re.search(f"(?i){_THROTTLED}|{_BUSY}", answer)) and not re.search(_FINAL, answer)
+
+
+def is_throttled(answer: str) -> bool:
+    """Whether it is meant for the whole account, so that to go on asking would prolong it."""
+    return may_pass(answer) and bool(re.search(f"(?i){_THROTTLED}", answer))

@@ -2,17 +2,14 @@
 
 import hashlib
 import ipaddress
-import json
 import os
 import subprocess
-import time
-from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.state import state_file, with_its_folder
+from spamnb.mailboxes.imap.memory import Memory
 
 COMMAND_SECONDS = 120
 """Long enough to type a passphrase."""
@@ -89,32 +86,22 @@ class Refusals:
     The same secret waits an hour, then twice as long each time. Any other is tried at once.
     """
 
-    def __init__(self, address: Address, secret: str) -> None:
-        self._path = state_file(f"{address}:{address.port}", "refused")
-        self._secret = secret
-
-    def next_try(self) -> float:
-        """In seconds since 1970; 0 if this secret has not been refused."""
-        refused_at, pause = self._last()
-        return refused_at + pause if refused_at <= time.time() else 0
+    def __init__(self, memory: Memory, secret: str) -> None:
+        self._memory, self._secret = memory, secret
+        refused_at, refusal = memory.recall("secret")
+        is_same = refusal and refusal["digits"] == self._check_digits(refusal["salt"])
+        self._pause = refusal["pause"] if is_same else 0
+        self.next_try: float = refused_at + self._pause
 
     def add(self) -> None:
-        pause = min(2 * self._last()[1] or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
+        pause = min(2 * self._pause or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
         salt = os.urandom(16).hex()
-        with open(with_its_folder(self._path), "w") as file:
-            json.dump([salt, self._check_digits(salt), time.time(), pause], file)
+        refusal = {"salt": salt, "digits": self._check_digits(salt), "pause": pause}
+        self._memory.note("secret", refusal)
 
     def clear(self) -> None:
-        with suppress(OSError):
-            os.remove(self._path)
-
-    def _last(self) -> tuple[float, float]:
-        """When this secret was last refused, and the pause that followed."""
-        with suppress(OSError, ValueError), open(self._path) as file:
-            salt, digits, refused_at, pause = json.load(file)
-            if digits == self._check_digits(salt):
-                return refused_at, pause
-        return 0, 0
+        if self.next_try:
+            self._memory.note("secret", None)
 
     def _check_digits(self, salt: str) -> str:
         # Two bytes tell a changed secret from the old one, and are too few to find it by.

@@ -1,0 +1,133 @@
+"""IMAPClient with deadlines. All use of its private members, and of imaplib's, is here."""
+
+import imaplib
+import re
+import ssl
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from imapclient import IMAPClient
+from imapclient.response_parser import parse_response
+
+SILENT_SECONDS = 60
+"""A command may take twice this, and longer while its answer flows, up to the longest."""
+SLOWEST_BYTES_A_SECOND = 2_000
+LONGEST_COMMAND_SECONDS = 900
+_LONGEST_LINE = 1_000_000
+
+Answers = dict[int, dict[bytes, Any]]
+"""By UID, the items that FETCH gave."""
+
+
+class _Wire(imaplib.IMAP4):
+    """A socket's own timeout is no deadline: each byte that the server drips renews it."""
+
+    def __init__(
+        self, host: str, port: int, context: ssl.SSLContext | None, count: Callable[[int], None]
+    ) -> None:
+        self._context, self._count = context, count
+        super().__init__(host, port, SILENT_SECONDS / 2)
+
+    def open(self, host: str = "", port: int = 0, timeout: float | None = None) -> None:
+        super().open(host, port, timeout)
+        if self._context:
+            self.sock = self._context.wrap_socket(self.sock, server_hostname=host)
+        self._encoding = "latin-1"  # to give a folder's name back in the bytes that it came in
+        self.unread, self._unread_from = bytearray(), self.sock
+        self._asked_at, self._received = time.monotonic(), 0
+
+    def send(self, data: Any) -> None:
+        if self.sock is not self._unread_from:  # what came before STARTTLS may be anyone's
+            self.unread, self._unread_from = bytearray(), self.sock
+        self._asked_at, self._received = time.monotonic(), 0
+        self._count(len(data))
+        self.sock.settimeout(SILENT_SECONDS)
+        super().send(data)
+
+    def read(self, size: int) -> bytes:
+        while len(self.unread) < size:
+            self._receive()
+        data = bytes(self.unread[:size])
+        del self.unread[:size]
+        return data
+
+    def readline(self) -> bytes:
+        while (end := self.unread.find(b"\n")) < 0:
+            if len(self.unread) > _LONGEST_LINE:
+                raise self.abort("endless line")
+            self._receive()
+        return self.read(end + 1)
+
+    def _receive(self) -> None:
+        allowed = 2 * SILENT_SECONDS + self._received / SLOWEST_BYTES_A_SECOND
+        left = self._asked_at + min(allowed, LONGEST_COMMAND_SECONDS) - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        self.sock.settimeout(min(left, SILENT_SECONDS))
+        if not (data := self.sock.recv(65_536)):
+            raise ConnectionResetError
+        self.unread += data
+        self._received += len(data)
+        self._count(len(data))
+
+
+class Client(IMAPClient):  # type: ignore[misc]
+    def __init__(
+        self, host: str, port: int, context: ssl.SSLContext | None, count: Callable[[int], None]
+    ) -> None:
+        """`count` hears of all bytes that pass."""
+        self._wire = _Wire(host, port, context, count)
+        super().__init__(host, port, ssl=bool(context))
+        self._wire.debug = 0  # or else each line, the login's too, goes to `logging`
+        self.folder_encode = False  # one badly encoded name would fail the whole LIST
+
+    def _create_IMAP4(self) -> imaplib.IMAP4:
+        return self._wire
+
+    def limit(self) -> int:
+        """The most mails that one command may be about (RFC 9738)."""
+        stated = re.search(rb"MESSAGELIMIT=([1-9]\d*)", b" ".join(self.capabilities()))
+        return int(stated[1]) if stated else 2**32
+
+    def fetch_items(self, uids: str, items: str) -> Answers:
+        """`fetch` takes no range, and mistakes the number of unasked news for a UID."""
+        self._wire.response("FETCH")  # what an earlier, refused command left
+        status, lines = self._wire.uid("FETCH", uids, items)
+        if status != "OK":
+            raise self.Error(lines[-1].decode("latin-1"))
+        answers: Answers = {}
+        for pairs in parse_response(lines)[1::2]:
+            answer = {name.upper(): value for name, value in zip(pairs[::2], pairs[1::2])}
+            if b"UID" in answer:
+                answers.setdefault(answer[b"UID"], {}).update(answer)
+        return answers
+
+    def select_for_writing(self, folder: str) -> dict[bytes, Any]:
+        try:
+            return dict(self.select_folder(folder))
+        except self.ReadOnlyError:
+            self._wire.response("READ-ONLY")  # or else imaplib refuses every further command
+            raise self.Error("it is read-only") from None
+
+    def begin_idle(self) -> bool:
+        """Returns whether the open folder has changed already. `idle` fails on such news."""
+        lines = self._exchange(b"wait IDLE\r\n", b"+") + self._wire.unread
+        counts = {*self._wire.response("EXISTS")[1], *re.findall(rb"(\d+) EXISTS", lines)}
+        return len(counts - {None}) > 1 or b" EXPUNGE" in lines
+
+    def end_idle(self) -> None:
+        self._exchange(b"DONE\r\n", b"wait OK")
+
+    def _exchange(self, command: bytes, awaited: bytes) -> bytes:
+        self._wire.send(command)
+        lines = bytearray()
+        while not (line := self._wire.readline()).startswith(awaited):
+            if line.startswith((b"wait ", b"* BYE")):
+                raise (self.AbortError if b"* BYE" in line else self.Error)(line.decode("latin-1"))
+            lines += line
+        return bytes(lines)
+
+
+def pages(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
