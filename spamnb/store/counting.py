@@ -1,16 +1,18 @@
 """Gather counts in the forms that the file stores: a table for each field, and V as text."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
 from spamnb.bayes.counts import WORD
-from spamnb.bayes.matrix import Integers
+from spamnb.bayes.matrix import Flags, Integers
 from spamnb.store.table import PackedTable
 from spamnb.store.terms import term_ids
 
 _IDS_PER_BUCKET = 4
-_CHARACTERS_AT_ONCE = 500_000
+_SOME_STEMS = re.compile(r".{1,500000}\S*")
+"""A long text is split a part at a time, to bound the memory."""
 
 
 class TableBuilder:
@@ -56,35 +58,41 @@ class TableBuilder:
 class StemPool:
     """The text of each stem of V, in a few long strings. A dict of a million takes 100 MB."""
 
-    def __init__(self, ids: Integers) -> None:
-        self._ids, self._is_missing = ids, np.ones(len(ids), bool)
+    def __init__(self, ids: Integers, old_stems: Iterable[str]) -> None:
+        """`old_stems` are texts of stems apart by blanks, some of which may have left V."""
+        self._is_missing = np.ones(len(ids), bool)
         self._pieces: list[tuple[str, Integers]] = []
+        for text in old_stems if len(ids) else ():
+            for part in _SOME_STEMS.findall(text):
+                stems = part.split()
+                hashed = np.array(term_ids(WORD, stems), np.uint64)
+                positions = np.searchsorted(ids, hashed).clip(max=len(ids) - 1)
+                is_in_v = ids[positions] == hashed
+                self.add(_chosen(" ".join(stems), is_in_v), positions[is_in_v])
 
-    def add(self, text: str) -> None:
-        """`text` is stems apart by blanks. Some may be known, or no longer in V."""
-        start = 0
-        while start < len(text) and self._is_missing.any():
-            end = text.find(" ", start + _CHARACTERS_AT_ONCE) + 1 or len(text)
-            stems, start = list(set(text[start:end].split())), end
-            ids = np.array(term_ids(WORD, stems), np.uint64)
-            order = np.argsort(ids)
-            at = np.searchsorted(self._ids, ids[order]).clip(max=len(self._ids) - 1)
-            is_new = (self._ids[at] == ids[order]) & self._is_missing[at]
-            self._is_missing[at[is_new]] = False
-            self._pieces.append((_joined(stems, order[is_new]), at[is_new]))
+    def add(self, stems: str, positions: Integers) -> None:
+        """Some stems apart by blanks, and where each stands in the table. They may repeat."""
+        numbers, one_of = np.arange(len(positions)), np.empty(len(self._is_missing), np.int32)
+        one_of[positions] = numbers
+        is_new = self._is_missing[positions] & (one_of[positions] == numbers)
+        self._is_missing[positions] = False
+        self._pieces.append((_chosen(stems, is_new), positions[is_new]))
 
     def as_text(self, counts: Integers) -> dict[str, str]:
         """The stems that have a count above zero, and those counts."""
         stems, numbers = [], []
         for text, positions in self._pieces:
-            if len(held := np.flatnonzero(counts[positions])):
-                stems.append(_joined(text.split(), held))
-                numbers.append(" ".join(map(str, counts[positions[held]].tolist())))
+            if (is_held := counts[positions] > 0).any():
+                stems.append(_chosen(text, is_held))
+                numbers.append(" ".join(map(str, counts[positions[is_held]].tolist())))
         return {"stems": " ".join(stems), "counts": " ".join(numbers)}
 
 
-def _joined(stems: list[str], chosen: Integers) -> str:
-    return " ".join(map(stems.__getitem__, chosen.tolist()))
+def _chosen(stems: str, is_chosen: Flags) -> str:
+    """Cuts them out of the text, which is far quicker than making a string of every stem."""
+    letters = np.frombuffer(f"{stems} ".encode(), np.uint8)
+    lengths = np.diff(np.flatnonzero(letters == ord(" ")), prepend=-1)
+    return letters[np.repeat(is_chosen, lengths)][:-1].tobytes().decode() if stems else ""
 
 
 def sorted_distinct(arrays: Iterable[Integers]) -> Integers:

@@ -50,9 +50,7 @@ class Recount:
 
         ids = _distinct_ids(entries[index] for index in in_order)
         self._tables = {field: TableBuilder(ids[field]) for field in FIELDS}
-        stems = StemPool(ids[WORD])
-        for text in old_stems:
-            stems.add(text)
+        stems = StemPool(ids[WORD], old_stems)
         for column, (label, members) in enumerate(by_class.items()):
             counts = self._count_class(label, members, stems)
             self.words[label] = stems.as_text(counts[WORD])
@@ -75,9 +73,12 @@ class Recount:
                 terms, x = term_matrix(*_ids_and_sizes(mails, field))
                 positions = np.searchsorted(table.ids, terms)
                 counts[field][positions] += count(x, y)
+                if field == WORD:
+                    has_text = np.repeat([bool(mail.stems) for mail in mails], np.diff(x.indptr))
+                    text = " ".join([mail.stems for mail in mails if mail.stems])
+                    stems.add(text, positions[x.indices[has_text]])
                 x = x.tocsc().tocsr()  # the quickest way to sort each mail's terms
                 packed[field] = _pack_positions(positions[x.indices], np.diff(x.indptr))
-            stems.add(" ".join([mail.stems for mail in mails]))
             measured = [mail.measurements for mail in mails]
             add_moments(moments, measured, +1)
             self.blocks[label].append(pack_block(packed, measured))

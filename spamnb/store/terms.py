@@ -30,7 +30,7 @@ class HashedMail(NamedTuple):
     """For each field that has any terms, an array of their ids."""
     measurements: dict[str, int]
     stems: str = ""
-    """Its words' text, apart by blanks. Empty where the model has that text already."""
+    """Its words' text, apart by blanks and in the order of their ids. Empty if the model has it."""
 
     def id_arrays(self) -> dict[str, memoryview]:
         return {field: memoryview(ids).cast(id_type(field)) for field, ids in self.ids.items()}
