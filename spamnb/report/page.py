@@ -149,8 +149,12 @@ def _table(table: Table, sides: Sides, first_heading: str) -> str:
     direction = f"← {_text(sides.minus)} · {_text(sides.plus)} →"
     rows = []
     for at, (line, bar) in enumerate(zip(table.lines, _waterfall(table.lines, sides))):
-        cells = "".join(f"<td>{column.cells[at]}</td>" for column in table.columns)
-        rows.append(f'<tr><th scope="row">{_name(line)}</th>{cells}{bar}</tr>')
+        cells = [f"<td>{column.cells[at]}</td>" for column in table.columns]
+        # A sum has no counts, so its note takes their place.
+        if line.present is None and line.note and (empty := cells.count("<td></td>")):
+            cells[-empty:] = [f'<td colspan="{empty}" class="note">{_text(line.note)}</td>']
+            line = line._replace(note="")
+        rows.append(f'<tr><th scope="row">{_name(line)}</th>{"".join(cells)}{bar}</tr>')
     return (
         f'<table><thead><tr>{head}<th scope="col" class="track">{direction}</th></tr></thead>'
         f"<tbody>{''.join(rows)}</tbody></table>"

@@ -6,11 +6,11 @@ import click
 
 from spamnb.bayes.decision import Decision
 from spamnb.report.cells import WIDTH, cell, printable, table, width
-from spamnb.report.view import Column, Line, heaviest, summary, table_of
+from spamnb.report.view import Line, heaviest, summary, table_of
 from spamnb.report.workings import workings_text
 
 _REPORTED_WORDS = 15
-_SHORT_NAME = 4
+_SHORT_NAME = 8
 _NARROWEST_NAMES = 20
 _BAR = 5
 
@@ -19,31 +19,35 @@ def decision_text(decision: Decision, top: int | None, colour: bool = False) -> 
     lines, columns, legend = table_of(decision, top)
     # A long word may be cut to make room, but the name of a sum should stay whole.
     longest_sum = max(width(line.name) for line in lines if line.present is None)
-    figures = _figures(columns, {})
-    if width(figures[0]) + longest_sum > WIDTH:
+    figures = _aligned([[prefix + label, *cells] for prefix, label, cells in columns])
+    if max(map(width, figures)) + longest_sum > WIDTH:
+        # Headings of two lines, with a letter for each long name of a class.
         labels = [c.label for c in columns if c.label in decision.scores]
-        long = dict.fromkeys(label for label in labels if width(label) > _SHORT_NAME)
-        letters = dict(zip(long, "ABCDE"))
-        figures = _figures(columns, letters)
+        letters = dict(zip(dict.fromkeys(c for c in labels if width(c) > _SHORT_NAME), "ABCDE"))
+        figures = _aligned([[a.strip(), letters.get(b, b), *cells] for a, b, cells in columns])
         legend += "".join(f"\n{letter} is {name}" for name, letter in letters.items())
 
-    room, bars = WIDTH - width(figures[0]), [""] * len(lines)
+    figures_width = max(map(width, figures))
+    room, bars = WIDTH - figures_width, [""] * len(lines)
     if room - 2 * _BAR - 2 >= max(_NARROWEST_NAMES, longest_sum):
         room, bars = room - 2 * _BAR - 2, _bars(decision, lines, colour)
-    names = ["term" if top is None else "word", *map(_name, lines)]
+    names = [*map(_name, lines)]
     name_width = min(max(map(width, names)), room)
-    rows = [_name_cell(names[0], name_width) + figures[0]]
-    for line, name, cells, bar in zip(lines, names[1:], figures[1:], bars):
+    headings = zip(["term" if top is None else "word", ""], figures[: -len(lines)])
+    rows = [(cell(name, name_width) + cells).rstrip() for name, cells in headings]
+    for line, name, cells, bar in zip(lines, names, figures[-len(lines) :], bars):
         row = _name_cell(name, name_width) + cells
         if line.present is None:  # a sum has no counts, so its note takes their place
             rows.append(_with_note(row, line.note))
         else:
-            rows.append((cell(row, name_width + width(figures[0])) + bar).rstrip())
+            rows.append((cell(row, name_width + figures_width) + bar).rstrip())
 
     headline, because = summary(decision)
     head = _wrapped(f"{headline}\nverdict: {decision.verdict}{because}")
     workings = workings_text(decision) if top is None else ""
-    return "\n\n".join(filter(None, [head, "\n".join(rows), _wrapped(legend), workings]))
+    return "\n\n".join(
+        filter(None, [head, "\n".join(filter(None, rows)), _wrapped(legend), workings])
+    )
 
 
 def report_text(decision: Decision) -> str:
@@ -73,10 +77,9 @@ def _wrapped(text: str) -> str:
     return "\n".join([textwrap.fill(printable(line), WIDTH) for line in text.split("\n")])
 
 
-def _figures(columns: list[Column], letters: dict[str, str]) -> list[str]:
-    """The headings, and then each line's cells. Each begins with the gap after the name."""
-    headed = [[prefix + letters.get(label, label), *cells] for prefix, label, cells in columns]
-    return table([["", *row] for row in zip(*headed)])
+def _aligned(columns: list[list[str]]) -> list[str]:
+    """Each line begins with the gap after the name."""
+    return table([["", *row] for row in zip(*columns)])
 
 
 def _bars(decision: Decision, lines: list[Line], colour: bool) -> list[str]:

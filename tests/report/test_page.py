@@ -42,8 +42,9 @@ def test_the_mail_stays_text_and_fits_a_phone(browser, home, model, options):
 
 
 def test_joiners_stay_and_direction_marks_are_shown(browser, home, model):
-    page = opened(browser, home, mail("می\u200cخواهم \u202eevil"))
-    assert "می\u200cخواهم \\u202eevil" in page.inner_text(".mail")
+    page = opened(browser, home, "From: \u202eevil\n\nمی\u200cخواهم".encode())
+    assert "می\u200cخواهم" in page.inner_text(".mail")
+    assert "\\u202eevil" in page.inner_text("header")
 
 
 def test_the_two_sides_differ_without_colour(browser, home, model):

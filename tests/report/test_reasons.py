@@ -204,8 +204,14 @@ def test_long_class_names_get_letters(home):
     names = [f"a long name number {n}" for n in range(2)]
     spamnb.train(sources=[("spam", SPAM), (names[0], HAM), (names[1], about("work", 1))])
     text = decision_text(decided(None, HAM), 5)
-    assert "word for spam for A in spam in A in B" in " ".join(text.split())
+    assert "word for for in in in spam A spam A B" in " ".join(text.split())
     assert text.endswith(f"A is {names[0]}\nB is {names[1]}")
+
+
+def test_the_names_of_sums_stay_whole_with_many_classes(models):
+    decision = decided(models["fifty"], HAM)
+    text = decision_text(decision, 5)
+    assert all(f"({row.name})" in text for row in decision.reasons(5) if row.kind == "other")
 
 
 def test_the_first_line_gives_one_answer(models):

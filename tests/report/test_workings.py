@@ -7,7 +7,7 @@ from collections import defaultdict
 from math import exp, log, sqrt
 
 import pytest
-from helpers import ROOT, SPAM, mail, output, run
+from helpers import ROOT, SPAM, code_blocks, mail, output, run
 
 
 def log_odds(s, g, spam_total, good_total):
@@ -78,3 +78,12 @@ def test_hidden_text_has_a_formula_of_its_own(model):
     assert float(weight) == pytest.approx(
         float(scale) * float(field_weight) * float(odds), abs=1e-3
     )
+
+
+def test_the_worked_example_in_the_docs(link):
+    (session,) = code_blocks("docs/explanations.md", "console")
+    shown = session.partition("$ echo BUY | spamnb classify --all\n")[2]
+    assert shown == output("classify", "--all", stdin=b"BUY\n")
+    s, g = map(int, re.search(r"^buy \(BUY\) +\S+ +(\d+) +(\d+)", shown, re.M).groups())
+    totals = map(int, re.search(r"^word +1 +(\d+) +(\d+)", shown, re.M).groups())
+    assert f"L = {log_odds(s, g, *totals):.3f}." in (ROOT / "docs/explanations.md").read_text()
