@@ -42,7 +42,7 @@ def test_the_mail_stays_text_and_fits_a_phone(browser, home, model, options):
 
 
 def test_joiners_stay_and_direction_marks_are_shown(browser, home, model):
-    page = opened(browser, home, "From: \u202eevil\n\nمی\u200cخواهم".encode())
+    page = opened(browser, home, b"", write(home / "\u202eevil.eml", mail("می\u200cخواهم")))
     assert "می\u200cخواهم" in page.inner_text(".mail")
     assert "\\u202eevil" in page.inner_text("header")
 
