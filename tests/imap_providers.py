@@ -111,6 +111,7 @@ class Provider(socketserver.ThreadingTCPServer):
         self.more_folders = len(profile.folders) - 4
         self.commands, self.received = [], 0
         self.refusals, self.drips = [], {}
+        self.is_mute_in_idle = False
         self.change_answer = lambda command, answer: answer
         for name in profile.folders:
             user.client.create_folder(name)
@@ -249,7 +250,8 @@ class _Session(socketserver.StreamRequestHandler):
         while self.connection not in select.select([self.connection, self.dovecot], [], [])[0]:
             if not (news := self.dovecot.recv(4096)):
                 raise ConnectionResetError
-            self.say(news.decode("latin-1"))
+            if not self.provider.is_mute_in_idle:
+                self.say(news.decode("latin-1"))
         self.dovecot.sendall(self.rfile.readline() or b"DONE\r\n")
         self.answer(tag, "DONE")
 

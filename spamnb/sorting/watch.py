@@ -4,12 +4,12 @@ import gc
 import select
 import socket
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import NoReturn, Protocol, runtime_checkable
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from spamnb.errors import SpamnbError, Unlisted
-from spamnb.mailboxes.imap.errors import LoginRefused, Unreachable
+from spamnb.mailboxes.imap.account import ImapAccount
+from spamnb.mailboxes.imap.errors import ImapError, LoginRefused
 from spamnb.mailboxes.protocol import Account, Folder, Role
 
 RUN_SECONDS = 240
@@ -21,77 +21,66 @@ FIRST_RETRY_SECONDS = 2
 SHORTEST_SECONDS = 0.5
 """Between two looks, as a server may chatter all through IDLE."""
 
-
-@runtime_checkable
-class _OnServer(Protocol):
-    def start_idle(self, folder: Folder) -> tuple[socket.socket | None, bool]: ...
-    def stop_idle(self) -> None: ...
+Run = Callable[[Account], bool]
 
 
 class _Watched:
-    def __init__(self, account: Account, warn: Callable[[str], None]) -> None:
-        self.account = account
-        self.inboxes: list[Folder] = []
-        self.tokens: list[str] | None = None
-        self.next_run = self.next_look = 0.0
-        self.failures = 0
-        self.has_worked = self.has_warned = False
-        self._warn = warn
+    def __init__(self, account: Account, run: Run, warn: Callable[[str], None]) -> None:
+        self.idle: socket.socket | None = None
+        self.next_look = self._next_run = 0.0
+        self._account, self._run, self._warn = account, run, warn
+        self._inboxes: list[Folder] = []
+        self._tokens: list[str] | None = None
+        self._failures = 0
+        self._has_worked = self._has_warned = False
 
-    def look(self, run: Callable[[Account], bool]) -> None:
-        """Run until the inbox stays as it is, since mail may come during a run."""
-        if time.monotonic() >= self.next_run:
-            self.inboxes = [f for f in self.account.folders() if f.role is Role.INBOX]
-            self.tokens = None
-        while (tokens := [self.account.token(inbox) for inbox in self.inboxes]) != self.tokens:
-            gc.collect()  # closes the last run's model, which `main` leaves to a rare collection
-            if not run(self.account):
-                self.next_run = time.monotonic() + SERVER_POLL_SECONDS
-                return
-            self.tokens, self.next_run = tokens, time.monotonic() + RUN_SECONDS
-            self.failures, self.has_worked, self.has_warned = 0, True, False
-
-    def listen(self) -> socket.socket | None:
-        idle, pause = None, LOCAL_POLL_SECONDS
-        if isinstance(self.account, _OnServer):
-            idle, has_news = self.account.start_idle(self.inboxes[0])
-            pause = 0 if has_news else RUN_SECONDS if idle else SERVER_POLL_SECONDS
-        self.next_look = min(self.next_run, time.monotonic() + pause)
-        return idle
-
-    @contextmanager
-    def retrying(self) -> Iterator[None]:
+    def look(self) -> None:
         """A mistake in the setup ends the watch. Other trouble is told once, if it lasts."""
+        idle, self.idle = self.idle, None
         try:
-            yield
+            if idle and isinstance(self._account, ImapAccount):
+                self._account.stop_idle()
+            self._sort()
+            self._listen()
         except SpamnbError as error:
-            may_pass = error.is_passing or isinstance(error, Unreachable | Unlisted)
-            if isinstance(error, LoginRefused) or not (
-                may_pass or self.has_worked or self.failures
-            ):
+            may_pass = isinstance(error, ImapError | Unlisted) or self._has_worked
+            if isinstance(error, LoginRefused) or not may_pass:
                 raise
-            if not (error.is_passing or self.has_warned):
-                self.has_warned = True
+            if not (error.is_passing or self._has_warned):
                 self._warn(f"{str(error).partition('; run again')[0]}; still watching")
-            pause = min(FIRST_RETRY_SECONDS * 2**self.failures, RUN_SECONDS)
-            self.next_run = self.next_look = time.monotonic() + pause
-            self.failures += 1
+                self._has_warned = True
+            pause = min(FIRST_RETRY_SECONDS * 2**self._failures, RUN_SECONDS)
+            self._next_run = self.next_look = time.monotonic() + pause
+            self._failures += 1
+
+    def _sort(self) -> None:
+        """Run until the inbox stays as it is, since mail may come during a run."""
+        if time.monotonic() >= self._next_run:
+            self._inboxes = [f for f in self._account.folders() if f.role is Role.INBOX]
+            self._tokens = None
+        while (tokens := [self._account.token(inbox) for inbox in self._inboxes]) != self._tokens:
+            gc.collect()  # closes the last run's model, which `main` leaves to a rare collection
+            if not self._run(self._account):
+                self._next_run = time.monotonic() + SERVER_POLL_SECONDS
+                return
+            self._tokens, self._next_run = tokens, time.monotonic() + RUN_SECONDS
+            self._failures, self._has_worked, self._has_warned = 0, True, False
+
+    def _listen(self) -> None:
+        pause = LOCAL_POLL_SECONDS
+        if isinstance(self._account, ImapAccount):
+            self.idle, has_news = self._account.start_idle(self._inboxes[0])
+            pause = 0 if has_news else RUN_SECONDS if self.idle else SERVER_POLL_SECONDS
+        self.next_look = min(self._next_run, time.monotonic() + pause)
 
 
-def watch(
-    accounts: Sequence[Account], run: Callable[[Account], bool], warn: Callable[[str], None]
-) -> NoReturn:
+def watch(accounts: Sequence[Account], run: Run, warn: Callable[[str], None]) -> NoReturn:
     """`run` sorts one account, or returns False if another process is doing so."""
-    sockets: dict[_Watched, socket.socket | None] = {_Watched(a, warn): None for a in accounts}
+    watched = [_Watched(account, run, warn) for account in accounts]
     while True:
+        pause = max(0, min(one.next_look for one in watched) - time.monotonic())
+        woken, _, _ = select.select([one.idle for one in watched if one.idle], [], [], pause)
+        for one in watched:
+            if one.idle in woken or time.monotonic() >= one.next_look:
+                one.look()
         time.sleep(SHORTEST_SECONDS)
-        pause = max(0, min(watched.next_look for watched in sockets) - time.monotonic())
-        woken, _, _ = select.select([idle for idle in sockets.values() if idle], [], [], pause)
-        for watched, idle in sockets.items():
-            if idle in woken or time.monotonic() >= watched.next_look:
-                sockets[watched] = None
-                with watched.retrying():
-                    if idle and isinstance(watched.account, _OnServer):
-                        watched.account.stop_idle()
-                    watched.look(run)
-                    sockets[watched] = watched.listen()

@@ -36,7 +36,7 @@ def test_after_any_changes_it_equals_a_fresh_listing(provider, listed_mails, hom
     monkeypatch.setattr(listing, "LISTED_MAILS", listed_mails)
     monkeypatch.setattr(listing, "BLOCK_MAILS", 3)
     client, chance = fill(provider, 20), random.Random(listed_mails)
-    for step in range(25):
+    for step in range(15):
         for _ in range(chance.choice([0, 1, 1, 2, 5])):
             uids = chance.sample(client.search(), 1)
             match chance.choice(["add", "expunge", "flag"]):

@@ -228,6 +228,13 @@ def test_flags_that_come_unasked_go_to_no_other_mail(provider):
         assert held(account, "INBOX") == identities(HAM, MAILS[0])
 
 
+def test_late_news_of_the_folder_before_is_not_taken_for_this_ones(provider):
+    provider.add("INBOX", HAM)
+    late = "* 0 EXISTS\r\n* OK [CLOSED] Done with that\r\n"
+    provider.change_answer = lambda command, said: late + said if "EXAMINE" in command else said
+    assert identities(*contents(provider)) == identities(HAM)
+
+
 @only_at("yahoo")
 def test_a_folder_past_the_message_limit_is_listed_and_fetched_whole(provider):
     for raw in MAILS:

@@ -91,7 +91,7 @@ class ImapAccount(Account):
         has_move = self._connection.offers("MOVE")
         copy = None if has_move else self._left_by_cut_move(folder, message, target)
         first_new_uid = self._open(target).next_uid
-        self._ask(f"let mail leave {folder.name}", lambda c: self._open_for_writing(c, folder))
+        self._open(folder, for_moving=True)
         flags = self._flags_in_open_folder(message)
         # To copy a mail that is flagged as deleted would bring it back, or double it.
         if flags is None or (flags.deleted and not copy):
@@ -116,7 +116,7 @@ class ImapAccount(Account):
         if self._connection.selected != folder.id:
             self._open(folder)
         with suppress(Declined):
-            idle = self._ask(f"watch {folder.name}", lambda c: (c.socket(), c.begin_idle()))
+            idle = self._ask("idle", lambda c: (c.socket(), c.begin_idle(self._status.mails)))
             self._connection.is_idle = True
             return idle
         return None, False
@@ -125,20 +125,12 @@ class ImapAccount(Account):
         self._connection.is_idle = False
         self._ask("end IDLE", Client.end_idle)
 
-    def _open(self, folder: Folder) -> Status:
+    def _open(self, folder: Folder, for_moving: bool = False) -> Status:
+        action = f"let mail leave {folder.name}" if for_moving else f"open {folder.name}"
         self._connection.selected = None
-        self._status = self._ask(f"open {folder.name}", lambda c: listing.examine(c, folder.id))
-        self._connection.selected = folder.id
+        self._status = self._ask(action, lambda c: listing.open_folder(c, folder.id, for_moving))
+        self._connection.selected = None if for_moving else folder.id
         return self._status
-
-    def _open_for_writing(self, client: Client, folder: Folder) -> None:
-        self._connection.selected = None
-        said = client.select_for_writing(folder.id)
-        # Without the right to delete, a copy would be all that came of the move.
-        kept_flags = listing.flag_names(said.get(b"PERMANENTFLAGS", [b"\\Deleted"]))
-        if "\\deleted" not in kept_flags and not client.has_capability("MOVE"):
-            raise client.Error("it is read-only")
-        self._status = listing.status_of(client, said)
 
     def _is_current(self, message: Message) -> bool:
         return message.id.startswith(f"{self._status.validity}/")

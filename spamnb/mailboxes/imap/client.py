@@ -103,18 +103,26 @@ class Client(IMAPClient):  # type: ignore[misc]
                 answers.setdefault(answer[b"UID"], {}).update(answer)
         return answers
 
-    def select_for_writing(self, folder: str) -> dict[bytes, Any]:
+    def open_folder(self, folder: str, for_moving: bool) -> list[int]:
+        """Its UIDVALIDITY, UIDNEXT, EXISTS and HIGHESTMODSEQ; 0 for any that is not told."""
         try:
-            return dict(self.select_folder(folder))
+            said = self.select_folder(folder, readonly=not for_moving)
         except self.ReadOnlyError:
             self._wire.response("READ-ONLY")  # or else imaplib refuses every further command
             raise self.Error("it is read-only") from None
+        # Without the right to delete, a copy would be all that came of the move.
+        may_delete = b"\\deleted" in map(bytes.lower, said.get(b"PERMANENTFLAGS", [b"\\Deleted"]))
+        if for_moving and not may_delete and not self.has_capability("MOVE"):
+            raise self.Error("it is read-only")
+        # IMAPClient takes the first of each, which may be late news of the folder before.
+        names = ("UIDVALIDITY", "UIDNEXT", "EXISTS", "HIGHESTMODSEQ")
+        return [int(self._wire.response(name)[1][-1] or 0) for name in names]
 
-    def begin_idle(self) -> bool:
-        """Returns whether the open folder has changed already. `idle` fails on such news."""
+    def begin_idle(self, mails: int) -> bool:
+        """Whether the folder has changed since it had so many. `idle` fails on such news."""
         lines = self._exchange(b"wait IDLE\r\n", b"+") + self._wire.unread
-        counts = {*self._wire.response("EXISTS")[1], *re.findall(rb"(\d+) EXISTS", lines)}
-        return len(counts - {None}) > 1 or b" EXPUNGE" in lines
+        counts = [*self._wire.response("EXISTS")[1], *re.findall(rb"(\d+) EXISTS", lines)]
+        return any(count and int(count) != mails for count in counts) or b" EXPUNGE" in lines
 
     def end_idle(self) -> None:
         self._exchange(b"DONE\r\n", b"wait OK")

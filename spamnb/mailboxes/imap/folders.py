@@ -9,8 +9,8 @@ from spamnb.config import AccountConfig
 from spamnb.mailboxes.imap.client import Client
 from spamnb.mailboxes.imap.connection import Connection
 from spamnb.mailboxes.imap.content import download_headers, is_stub
-from spamnb.mailboxes.imap.errors import Declined
-from spamnb.mailboxes.imap.listing import atom_text, examine
+from spamnb.mailboxes.imap.errors import Declined, Dropped
+from spamnb.mailboxes.imap.listing import atom_text, open_folder
 from spamnb.mailboxes.imap.memory import DAY
 from spamnb.mailboxes.protocol import Folder, Role
 from spamnb.mailboxes.roles import describe_folder
@@ -71,7 +71,7 @@ def _holds_stubs(connection: Connection, folder: Folder) -> bool:
 
     def sample(client: Client) -> bool:
         connection.selected = None
-        if not (mails := examine(client, folder.id).mails):
+        if not (mails := open_folder(client, folder.id).mails):
             return False
         numbers = ",".join(map(str, range(mails, 0, -1 - mails // _SAMPLED_MAILS)))
         heads = download_headers(client, client.search(numbers))
@@ -79,7 +79,7 @@ def _holds_stubs(connection: Connection, folder: Folder) -> bool:
 
     sampled_at, holds_stubs = connection.memory.recall(subject := f"stubs in {folder.id}")
     if time.time() - sampled_at >= DAY:
-        with suppress(Declined):
+        with suppress(Declined, Dropped):
             holds_stubs = connection.ask(f"show what {folder.name} holds", sample)
             connection.memory.note(subject, holds_stubs)
     return bool(holds_stubs)

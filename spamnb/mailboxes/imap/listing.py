@@ -42,16 +42,12 @@ class Status(NamedTuple):
     """Steps up whenever all flags are due to be read. 0 where the server can tell the changes."""
 
 
-def examine(client: Client, folder: str) -> Status:
-    return status_of(client, client.select_folder(folder, readonly=True))
-
-
-def status_of(client: Client, said: dict[bytes, Any]) -> Status:
-    mails, modseq = said.get(b"EXISTS", 0), said.get(b"HIGHESTMODSEQ", 0)
-    next_uid = said.get(b"UIDNEXT") or max(client.search("*") if mails else (), default=0) + 1
+def open_folder(client: Client, folder: str, for_moving: bool = False) -> Status:
+    validity, next_uid, mails, modseq = client.open_folder(folder, for_moving)
+    next_uid = next_uid or max(client.search("*") if mails else (), default=0) + 1
     is_told_changes = not mails or (modseq and client.has_capability("CONDSTORE"))
     period = 0 if is_told_changes else int(time.time() // OLD_FLAGS_SECONDS)
-    return Status(said.get(b"UIDVALIDITY", 0), next_uid, mails, modseq, period)
+    return Status(validity, next_uid, mails, modseq, period)
 
 
 def newest_marked(client: Client, status: Status) -> list[list[int]]:
