@@ -25,7 +25,7 @@ class LocalAccount(ReadOnlyAccount):
         super().__init__(config)
         self._just_found = mailboxes
         self._mailboxes = {os.path.realpath(mailbox.path): mailbox for mailbox in mailboxes}
-        self.can_move = any(map(_can_change, mailboxes))
+        self.can_move = any(map(self._can_change, self._mailboxes))
 
     def folders(self) -> list[Folder]:
         """The first call has the walk that opened the account. Each later one walks anew."""
@@ -56,7 +56,7 @@ class LocalAccount(ReadOnlyAccount):
         return None
 
     def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
-        if not all(_can_change(self._mailboxes[f.id]) for f in (folder, target)):
+        if not (self._can_change(folder.id) and self._can_change(target.id)):
             raise self._cannot_change()
         try:
             return move_file(self._path(folder), message, self._path(target))
@@ -68,7 +68,7 @@ class LocalAccount(ReadOnlyAccount):
         folders = self.folders()
         if existing := [f for f in folders if f.name.casefold() == name.casefold()]:
             return existing[0]
-        inboxes = [f for f in folders if f.use == "inbox" and _can_change(self._mailboxes[f.id])]
+        inboxes = [f for f in folders if f.use == "inbox" and self._can_change(f.id)]
         if not inboxes:
             raise self._cannot_change()
         inbox = max(inboxes, key=lambda f: (name.startswith(f.prefix), -len(f.name)))
@@ -92,9 +92,6 @@ class LocalAccount(ReadOnlyAccount):
     def _path(self, folder: Folder) -> str:
         return self._mailboxes[folder.id].path
 
-
-def _can_change(mailbox: Mailbox) -> bool:
-    # Thunderbird's index would not follow a move.
-    return mailbox.kind is Kind.MAILDIR and not os.path.exists(
-        f"{os.path.realpath(mailbox.path)}.msf"
-    )
+    def _can_change(self, id: str) -> bool:
+        # Thunderbird's index would not follow a move.
+        return self._mailboxes[id].kind is Kind.MAILDIR and not os.path.exists(f"{id}.msf")

@@ -51,7 +51,7 @@ def list_maildir(path: str) -> list[Message]:
     for directory, names in _names(path):
         descriptor = os.open(directory, os.O_RDONLY)  # which spares each stat the path
         try:
-            for name in names:
+            for name in sorted(names):
                 try:
                     status = os.stat(name, dir_fd=descriptor)
                 except FileNotFoundError:
@@ -97,6 +97,7 @@ def paths_of(folder: str, unique: str) -> list[str]:
 def maildir_token(path: str) -> str:
     texts = [str(read_keywords(maildir_of(path)))]
     for directory, names in _names(path):
+        names.sort()
         texts.append("/".join(names))
         if directory.endswith("cur/"):  # where a name without flags means that the file has them
             texts.append(files_token(directory + name for name in names if "2," not in name))
@@ -116,7 +117,7 @@ def _names(path: str) -> Iterator[tuple[str, list[str]]]:
     """new/ comes first, so that a mail which is moved on meanwhile turns up in cur/."""
     is_part = maildir_of(path) != path
     for directory in [path] if is_part else _parts(path):
-        yield os.path.join(directory, ""), sorted(os.listdir(f"{directory}/."))
+        yield os.path.join(directory, ""), os.listdir(f"{directory}/.")
 
 
 def _parts(folder: str) -> list[str]:
