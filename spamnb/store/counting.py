@@ -44,12 +44,11 @@ class TableBuilder:
     def pack(self) -> PackedTable:
         ids = self.ids
         bits = (len(ids) // _IDS_PER_BUCKET + 1).bit_length()
-        buckets = (ids >> ids.dtype.type(8 * ids.itemsize - bits)).astype(np.intp)
-        sizes = np.bincount(buckets, minlength=1 << bits)
+        lowest_ids = np.arange(1 << bits, dtype=ids.dtype) << (8 * ids.itemsize - bits)
         number_type = np.uint16 if len(self._sums_by_row) <= 1 << 16 else np.uint32
         return PackedTable(
             ids=ids.tobytes() + b"\xff" * ids.itemsize,
-            bucket_starts=(np.cumsum(sizes) - sizes).astype(np.uint32).tobytes(),
+            bucket_starts=np.searchsorted(ids, lowest_ids).astype(np.uint32).tobytes(),
             row_numbers=np.pad(self._row_numbers.astype(number_type), (0, 1)).tobytes(),
             rows=np.concatenate(self._rows).tobytes(),
         )

@@ -15,7 +15,6 @@ from spamnb.store.blocks import BLOCK_MAILS, Blocks, StoredTerms, pack_block, si
 from spamnb.store.counting import StemPool, TableBuilder, sorted_distinct
 from spamnb.store.counts import StoredCounts
 from spamnb.store.ledger import Entry
-from spamnb.store.table import PackedTable
 from spamnb.store.terms import HashedMail, id_type
 
 
@@ -49,12 +48,12 @@ class Recount:
             members.append(entries[index])
 
         ids = _distinct_ids(entries[index] for index in in_order)
-        self._tables = {field: TableBuilder(ids[field]) for field in FIELDS}
+        self.tables = {field: TableBuilder(ids[field]) for field in FIELDS}
         stems = StemPool(ids[WORD], old_stems)
         for column, (label, members) in enumerate(by_class.items()):
             counts = self._count_class(label, members, stems)
             self.words[label] = stems.as_text(counts[WORD])
-            for field, table in self._tables.items():
+            for field, table in self.tables.items():
                 self.sums["totals"][field][label] = int(counts[field].sum())
                 table.add_class(column, label == SPAM, counts.pop(field))
 
@@ -63,13 +62,13 @@ class Recount:
     ) -> dict[str, Integers]:
         """For each field, n(m,y) at each term's position. The mails are stored on the way."""
         counts: dict[str, Integers] = {
-            field: np.zeros(len(table.ids), np.int32) for field, table in self._tables.items()
+            field: np.zeros(len(table.ids), np.int32) for field, table in self.tables.items()
         }
         moments: Counter[str] = Counter()
         self.blocks[label] = []
         for mails in _in_blocks(entries):
             packed, y = {}, np.ones(len(mails), bool)
-            for field, table in self._tables.items():
+            for field, table in self.tables.items():
                 terms, x = term_matrix(*_ids_and_sizes(mails, field))
                 positions = np.searchsorted(table.ids, terms)
                 counts[field][positions] += count(x, y)
@@ -85,12 +84,10 @@ class Recount:
         self.sums["moments"][label] = dict(moments)
         return counts
 
-    def tables(self) -> dict[str, PackedTable]:
-        return {field: table.pack() for field, table in self._tables.items()}
-
     def counts(self) -> StoredCounts:
         stems = [words["stems"] for words in self.words.values()]
-        return StoredCounts(self.sums, self.tables(), lambda: stems)
+        packed = {field: table.pack() for field, table in self.tables.items()}
+        return StoredCounts(self.sums, packed, lambda: stems)
 
     def matrix_of(self, field: str, chosen: Sequence[int]) -> FieldMatrix:
         """A row for each of the `chosen` of `mails`, and a column for each term that they hold."""
@@ -105,7 +102,7 @@ class Recount:
             for row, place in wanted:
                 rows[row] = positions[starts[place] : starts[place + 1]]
 
-        table, positions = self._tables[field], np.concatenate(rows)
+        table, positions = self.tables[field], np.concatenate(rows)
         is_held = np.zeros(len(table.ids), bool)
         is_held[positions] = True
         good, spam = table.good_and_spam(np.flatnonzero(is_held))

@@ -30,7 +30,7 @@ def write_model(
 
     counts = _Part(file)
     counts.write(first[SEAL_END:])
-    contents["tables"] = counts.add(counted.tables())
+    contents["tables"] = {name: counts.add(table.pack()) for name, table in counted.tables.items()}
     ledger = _Part(file)
     contents["blocks"] = ledger.add(counted.blocks)
     contents["records"] = ledger.add(dict(records))
