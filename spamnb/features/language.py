@@ -10,8 +10,6 @@ from spamnb.features.words import LONGEST_WORD, split_words
 DEFAULT_LANGUAGE = "english"
 _STOP_LISTS = os.path.join(os.path.dirname(__file__), "stopwords")
 _MOST_REMEMBERED = 150_000
-# Stemming is slow, and a stemmer changes no word that ends in none of its suffixes.
-_LETTERS = tuple("abcdefghijklmnopqrstuvwxyz")
 _ENGLISH_ENDINGS = tuple("e s y al ant ator ci ed ent er ful gi ic ing ion ism li ll ti".split())
 
 
@@ -26,7 +24,7 @@ class Stems(dict[str, str]):
         if language not in languages():
             raise SpamnbError(f"no stemmer for {language!r}; choose from {', '.join(languages())}")
         self._stem = stemmer(language)
-        self._endings = _ENGLISH_ENDINGS if language == "english" else _LETTERS
+        self._is_english = language == "english"
         with open(os.path.join(_STOP_LISTS, f"{language}.txt"), encoding="utf-8") as file:
             self._stop_words = frozenset(split_words(file.read()))
 
@@ -39,7 +37,10 @@ class Stems(dict[str, str]):
         return stem
 
     def _safe_stem(self, word: str) -> str:
-        if word.isascii() and not word.endswith(self._endings):
+        # Stemming is slow, and a stemmer changes no word that ends in none of its suffixes.
+        if self._is_english and not word.endswith(_ENGLISH_ENDINGS):
+            return word
+        if word.isascii() and word[-1:].isdigit():
             return word
         try:
             return self._stem(word) or word

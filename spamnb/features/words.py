@@ -1,9 +1,10 @@
 """Cut text of any script into words."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Callable
+
+from spamnb.mail.memo import remembered
 
 LONGEST_WORD = 40
 
@@ -14,30 +15,48 @@ _BOXED_LETTERS = tuple(
 )
 # A longer run of accents would take quadratic time to normalise.
 _LONGEST_RUN = 400
-_LONGEST_REMEMBERED = 60
+_SPAN = re.compile(" +|w+|1")
 _PLAIN_LETTERS = frozenset(map(chr, [*range(0x80), *range(0xC0, 0x132)]))  # nothing to fold
 
 
-class _Spacing(dict[int, str]):
-    """A table for str.translate that leaves blanks between words, filled as it is used."""
+class _Table(dict[int, str]):
+    """For str.translate: what a function gives for each character, filled as it is used."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
 
     def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category, name = unicodedata.category(character), unicodedata.name(character, "")
-        if category == "Cf" or name.startswith(("VARIATION", "COMBINING GRAPHEME")):
-            spaced = ""  # invisible, and used to break up words
-        elif name.startswith(_BOXED_LETTERS):
-            spaced = character
-        elif category[0] not in "LMN" or name.endswith(" FILLER"):
-            spaced = " "
-        else:
-            spaced = f" {character} " if name.startswith(_UNSPACED) else character
-        if len(self) < 100_000:
-            self[code] = spaced
-        return spaced
+        if len(self) > 100_000:
+            self.clear()
+        result = self[code] = self._function(chr(code))
+        return result
 
 
-_SPACING = _Spacing()
+def _spaced(character: str) -> str:
+    """Leaves blanks between words, and nothing else."""
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    if category == "Cf" or name.startswith(("VARIATION", "COMBINING GRAPHEME")):
+        return ""  # invisible, and used to break up words
+    if name.startswith(_BOXED_LETTERS):
+        return character
+    if category[0] not in "LMN" or name.endswith(" FILLER"):
+        return " "
+    return f" {character} " if name.startswith(_UNSPACED) else character
+
+
+def _kind(character: str) -> str:
+    """A blank for what stands between words, 1 for a word by itself, and w for a part of one."""
+    spaced = _spaced(character)
+    return " " if spaced == " " else "1" if len(spaced) > 1 else "w"
+
+
+def _if_foldable(character: str) -> str:
+    is_alone = _kind(character) != "w"
+    is_plain = character in _PLAIN_LETTERS or (is_alone and _fold_span(character) == character)
+    return "" if is_plain else character
+
+
+_SPACING, _KINDS, _FOLDABLE = _Table(_spaced), _Table(_kind), _Table(_if_foldable)
 _ASCII_SPACING = bytes(
     code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
     for code in range(256)
@@ -53,29 +72,16 @@ def split_words(text: str) -> list[str]:
     for piece in pieces:
         if piece.isascii():
             words.append(piece)
-        elif len(piece) <= _LONGEST_REMEMBERED:
-            words += _remembered_words(piece)
         else:
             words += _words_beyond_ascii(piece)
     return words
 
 
+@remembered
 def _words_beyond_ascii(piece: str) -> list[str]:
     runs = [run for run in piece.translate(_SPACING).split() if len(run) <= _LONGEST_RUN]
-    folded = " ".join(map(_folded, runs))
+    folded = " ".join(map(_fold_span, runs))
     return folded.replace("İ", "i").lower().translate(_SPACING).split()
-
-
-_remembered_words = lru_cache(maxsize=20_000)(_words_beyond_ascii)
-
-
-@lru_cache(maxsize=20_000)
-def _folded(word: str) -> str:
-    if _PLAIN_LETTERS.issuperset(word):
-        return word
-    from spamnb.features.folding import fold_word
-
-    return fold_word(word)
 
 
 def fold(text: str) -> str:
@@ -85,25 +91,22 @@ def fold(text: str) -> str:
     return " ".join([piece if piece.isascii() else _fold_piece(piece) for piece in text.split(" ")])
 
 
+@remembered
 def _fold_piece(piece: str) -> str:
-    folded = []
-    for span in split_spans(piece):
-        word = span.translate(_SPACING).strip()
-        if word:
-            folded.append(_folded(word[:_LONGEST_RUN]))
-        else:
-            folded += [character for character in span if _SPACING[ord(character)]]
-    return "".join(folded)
+    return "".join(map(_fold_span, split_spans(piece))) if piece.translate(_FOLDABLE) else piece
 
 
-def split_spans(text: str) -> Iterator[str]:
+@remembered
+def _fold_span(span: str) -> str:
+    spaced = span.translate(_SPACING)
+    word = spaced.strip()[:_LONGEST_RUN]
+    if _PLAIN_LETTERS.issuperset(word):
+        return span if spaced.isspace() else word
+    from spamnb.features.folding import fold_word
+
+    return fold_word(word)
+
+
+def split_spans(text: str) -> list[str]:
     """All of `text` in pieces, each a word as it was written or what stands between two."""
-    for kind, run in groupby(text, lambda character: _kind(_SPACING[ord(character)])):
-        if kind == "unspaced":
-            yield from run
-        else:
-            yield "".join(run)
-
-
-def _kind(spaced: str) -> str:
-    return "gap" if spaced == " " else "unspaced" if len(spaced) > 1 else "word"
+    return [text[span.start() : span.end()] for span in _SPAN.finditer(text.translate(_KINDS))]
