@@ -4,6 +4,9 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from spamnb.mail import limits
+from spamnb.mail.blanks import without_floods
+
 LEFT_OVERRIDE, RIGHT_OVERRIDE, END_OF_OVERRIDE = "\u202d", "\u202e", "\u202c"
 EMPTY_ISOLATE = "\u2068\u2069"
 """Keeps the overrides on its two sides from turning round as one."""
@@ -18,9 +21,10 @@ _PARAGRAPH = "[^\n\x1c\u2029]*+"
 _LETTER = "(?s).[\u0300-\u036f]*+"
 # Hebrew, Arabic and the other scripts that are written from the right.
 _LEFTWARD = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_LEFTWARD_WORDS = rf"[{_LEFTWARD}](?>\W*+[{_LEFTWARD}])*+"
+_LEFTWARD_WORDS = rf"[{_LEFTWARD}](?>[^\w{_LEFTWARD}]*+[{_LEFTWARD}])*+"
 _RIGHTWARD_WORDS = rf"[^\W\d{_LEFTWARD}](?>[^\w{_LEFTWARD}]*+[^\W{_LEFTWARD}])*+"
 _DEEPEST_LEVEL = 6
+_MOST_CONTROLS = 100_000
 
 
 class _Run(NamedTuple):
@@ -29,11 +33,16 @@ class _Run(NamedTuple):
     text: str
 
 
-def as_read(text: str, most_controls: int = 1000) -> str:
-    """The text in the order in which its reader takes it from the screen."""
+def as_read(text: str, limit: int = 2 * limits.FIELD_BYTES) -> str:
+    """The text in the order in which its reader takes it from the screen.
+
+    Of a text with overrides, at most `limit` characters are read.
+    """
     if text.isascii() or (RIGHT_OVERRIDE not in text and LEFT_OVERRIDE not in text):
         return text
-    first, *rest = re.split(_CONTROL, text, maxsplit=most_controls + 1)
+    if len(text) > limit:
+        text = limits.both_ends(without_floods(text), limit)
+    first, *rest = re.split(_CONTROL, text, maxsplit=_MOST_CONTROLS)
     runs = [_Run(0, first)]
     opened: list[tuple[str, int]] = []
     for control, piece in zip(rest[::2], rest[1::2]):

@@ -4,17 +4,16 @@ from collections.abc import Callable
 from typing import AnyStr, TypeVar
 
 _Result = TypeVar("_Result")
-_MOST_CHARACTERS = 5_000_000
 _CHARACTERS_PER_ENTRY = 200
 
 
 class _Memo(dict[AnyStr, _Result]):
-    def __init__(self, function: Callable[[AnyStr], _Result]) -> None:
+    def __init__(self, function: Callable[[AnyStr], _Result], most_characters: int) -> None:
         self._function: Callable[[AnyStr], _Result] = function
-        self._size = 0
+        self._size, self._most = 0, most_characters
 
     def __missing__(self, text: AnyStr) -> _Result:
-        if self._size > _MOST_CHARACTERS:
+        if self._size > self._most:
             self.clear()
             self._size = 0
         self._size += len(text) + _CHARACTERS_PER_ENTRY
@@ -22,6 +21,8 @@ class _Memo(dict[AnyStr, _Result]):
         return result
 
 
-def remembered(function: Callable[[AnyStr], _Result]) -> Callable[[AnyStr], _Result]:
+def remembered(
+    function: Callable[[AnyStr], _Result], most_characters: int = 4_000_000
+) -> Callable[[AnyStr], _Result]:
     """Unlike lru_cache, this bounds the size of what is kept, which a sender chooses."""
-    return _Memo(function).__getitem__
+    return _Memo(function, most_characters).__getitem__

@@ -10,7 +10,6 @@ from spamnb.mail.parts import CALENDAR, Part
 
 _HTML_STARTS = ("<!doctype html", "<html", "<body")
 _COLOUR_CODE = r"\x1b\[[\d;]{0,40}[mK]"  # as in the output that cron mails
-_CHARACTERS_PER_CONTROL = 40
 
 
 def read_content(text: str, part: Part, limit: int) -> Content:
@@ -29,6 +28,5 @@ def read_content(text: str, part: Part, limit: int) -> Content:
         from spamnb.mail.formats import read_calendar
 
         content = read_calendar(limits.both_ends(text, min(limit, limits.TEXT_CHARACTERS)))
-    text = as_read(content.text, limit // _CHARACTERS_PER_CONTROL)
-    text = without_floods(text.replace(END_OF_BOX, " "))
+    text = without_floods(as_read(content.text, limit).replace(END_OF_BOX, " "))
     return content._replace(text=text, is_page=content.is_page or (is_html and bool(text)))

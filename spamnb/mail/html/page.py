@@ -19,7 +19,7 @@ _LINK = re.compile(
 )
 # For each character of a page, and for each tag. What needs more work is taken as seen.
 _MOST_RULE_CHARACTERS, _MOST_STEPS = 5, 20
-_sheet_of, _tag_of = remembered(Sheet), remembered(Tag)
+_sheet_of, _tag_of = remembered(Sheet, most_characters=500_000), remembered(Tag)
 
 
 def read_page(source: str, limit: int) -> Content:

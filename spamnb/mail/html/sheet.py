@@ -15,23 +15,30 @@ from spamnb.mail.memo import remembered
 _SIMPLE = re.compile(r"[\w.#*-]++")
 _KEY = re.compile(r"(?<![:\w-])[\w-]++|[.#\[][\w-]++")
 _ARGUMENT = re.compile(r"\([^()]*+\)|~?=[^\[\]]*+")
+_COMBINATOR = re.compile(r"[\s>+~]")
 _ALWAYS_HOLDS = re.compile(r"|@media\s++(?:only\s++)?(?:screen|all)")
-_SPECIFICITY, _ABOVE_ANY_SPECIFICITY = {"#": 10_000, ".": 100}, 10**9
+_SPECIFICITY, _ABOVE_ANY_SPECIFICITY = {"#": 10_000, ".": 100, "*": 0}, 10**9
 
 
 class Sheet:
     def __init__(self, css: str) -> None:
         self._rules: dict[str, list[tuple[int, int, list[str], str]]] = {}
         """Under its last key, each rule's specificity, place in the sheet, keys and block."""
-        for order, (selector, block, is_sure) in enumerate(_rules_in(css)):
-            is_sure = is_sure and bool(_SIMPLE.fullmatch(selector))
-            subject = selector if is_sure else re.split(r"[\s>+~]", _ARGUMENT.sub("", selector))[-1]
-            keys = _KEY.findall(subject) or ["*"]
-            specificity = sum([_SPECIFICITY.get(key[0], key != "*") for key in keys])
-            if not is_sure:
-                specificity, block = _ABOVE_ANY_SPECIFICITY, _in_doubt(block)
-            if block and not subject.endswith((":before", ":after")) and "::" not in subject:
-                self._rules.setdefault(keys[-1], []).append((specificity, order, keys, block))
+        for order, (selectors, block, is_sure) in enumerate(_rules_in(css)):
+            in_doubt = _in_doubt(block)
+            for selector in {*map(str.strip, selectors.split(","))}:
+                if is_sure and _SIMPLE.fullmatch(selector):
+                    keys = _KEY.findall(selector) or ["*"]
+                    rule = (sum(_SPECIFICITY.get(key[0], 1) for key in keys), order, keys, block)
+                else:
+                    keys = _KEY.findall(_COMBINATOR.split(_ARGUMENT.sub("", selector))[-1]) or ["*"]
+                    rule = (_ABOVE_ANY_SPECIFICITY, order, keys, in_doubt)
+                if (
+                    rule[3]
+                    and "::" not in selector
+                    and not selector.endswith((":before", ":after"))
+                ):
+                    self._rules.setdefault(keys[-1], []).append(rule)
 
     def styles(self, tags: Iterable[Tag], most_work: int) -> dict[Tag, Style | None]:
         """Empty if that means reading more characters of rules than `most_work`."""
@@ -60,7 +67,7 @@ def _in_doubt(block: str) -> str:
 
 
 def _rules_in(css: str) -> Iterator[tuple[str, str, bool]]:
-    """Each selector with its block, and whether the rule holds on any screen."""
+    """The selectors and the block of each rule, and whether it holds on any screen."""
     pieces = re.split("([{}])", plain_css(css.replace("<!--", " ").replace("-->", " ")) + "}")
     preludes = [("", True)]
     for text, brace in zip(pieces[::2], pieces[1::2]):
@@ -71,4 +78,4 @@ def _rules_in(css: str) -> Iterator[tuple[str, str, bool]]:
         elif len(preludes) > 1:
             selectors, is_sure = preludes.pop()
             if selectors and not selectors.startswith("@") and read_declarations(text):
-                yield from ((selector.strip(), text, is_sure) for selector in selectors.split(","))
+                yield selectors, text, is_sure
