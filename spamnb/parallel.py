@@ -8,9 +8,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH_ITEMS = 40
-_BATCH_BYTES = 1_000_000
-_FEWEST_BATCHES = 4
+_BATCH_ITEMS, _BATCH_BYTES = 25, 250_000
+"""Small, so that the workers finish together."""
+_FEWEST_BATCHES = 6
 
 
 def parallel_map(
@@ -24,7 +24,7 @@ def parallel_map(
     first = list(islice(batches, _FEWEST_BATCHES))
     jobs = 1 if len(first) < _FEWEST_BATCHES else jobs or cores()
     batches = chain(iter(first), batches)
-    del first
+    del first  # or its mails would be held to the end
     if jobs == 1:
         yield from map(work, chain.from_iterable(batches))
     else:

@@ -5,6 +5,7 @@ joblib and the standard library share one pipe, and can wait on a dead worker fo
 """
 
 import fcntl
+import io
 import os
 import pickle
 import select
@@ -12,12 +13,9 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from spamnb.errors import SpamnbError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BATCHES_AHEAD = 8
 """How far each worker may run ahead of a slow batch."""
@@ -26,20 +24,19 @@ _DIED = "a worker process died, perhaps for lack of memory; try again with --job
 
 
 def map_in_workers(
-    work: Callable[[Item], Result], batches: Iterator[list[Item]], jobs: int
-) -> Iterator[Result]:
+    work: Callable[[Any], Any], batches: Iterator[list[Any]], jobs: int
+) -> Iterator[Any]:
     workers: list[_Worker] = []
     try:
         for _ in range(jobs):
             workers.append(_Worker(work, workers))
-        for results in _in_order(batches, workers):
-            yield from results
+        yield from _in_order(batches, workers)
     finally:
         for worker in workers:
             worker.stop()
 
 
-def _in_order(batches: Iterator[list[Any]], workers: Sequence["_Worker"]) -> Iterator[list[Any]]:
+def _in_order(batches: Iterator[list[Any]], workers: Sequence["_Worker"]) -> Iterator[Any]:
     done: dict[int, list[Any]] = {}
     pickled = map(pickle.dumps, batches)
     batch, sent, given = next(pickled, None), 0, 0
@@ -49,7 +46,7 @@ def _in_order(batches: Iterator[list[Any]], workers: Sequence["_Worker"]) -> Ite
             idlest.send(sent, batch)
             batch, sent = next(pickled, None), sent + 1
         elif given in done:
-            yield done.pop(given)
+            yield from done.pop(given)
             given += 1
         else:
             for worker in select.select([w for w in workers if w.numbers], [], [])[0]:
@@ -89,14 +86,15 @@ class _Worker:
     def send(self, number: int, batch: bytes) -> None:
         self.numbers.append(number)
         try:
-            _write(self._batches, batch)
+            self._batches.write(batch)
+            self._batches.flush()
         except BrokenPipeError:
             raise SpamnbError(_DIED) from None
 
     def receive(self) -> list[Any]:
         try:
-            results: list[Any] | Exception = _read(self._results)
-        except EOFError:
+            results: list[Any] | Exception = pickle.load(self._results)
+        except (EOFError, pickle.UnpicklingError):
             raise SpamnbError(_DIED) from None
         if isinstance(results, Exception):
             raise results
@@ -115,9 +113,9 @@ class _Worker:
 
 
 def _pipe() -> tuple[BinaryIO, BinaryIO]:
-    """The reading end has no buffer, in which a result could hide from `select`."""
+    """The reading end buffers one byte, so that no result can hide from `select`."""
     reading, writing = os.pipe()
-    return open(reading, "rb", buffering=0), open(writing, "wb")
+    return io.BufferedReader(io.FileIO(reading), 1), open(writing, "wb")
 
 
 def _widen(pipe: BinaryIO) -> int:
@@ -126,23 +124,6 @@ def _widen(pipe: BinaryIO) -> int:
         return fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES) // 2
     except (AttributeError, OSError):  # only Linux has this
         return select.PIPE_BUF
-
-
-def _write(pipe: BinaryIO, pickled: bytes) -> None:
-    pipe.write(len(pickled).to_bytes(8) + pickled)
-    pipe.flush()
-
-
-def _read(pipe: BinaryIO) -> Any:
-    def take(size: int) -> bytearray:
-        data = bytearray()
-        while len(data) < size:
-            if not (more := pipe.read(size - len(data))):
-                raise EOFError
-            data += more
-        return data
-
-    return pickle.loads(take(int.from_bytes(take(8))))
 
 
 def _start_on_core(number: int) -> None:
@@ -156,9 +137,10 @@ def _start_on_core(number: int) -> None:
 def _serve(work: Callable[[Any], Any], batches: BinaryIO, results: BinaryIO) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     while True:
-        batch = _read(batches)
+        batch = pickle.load(batches)
         try:
             answer = pickle.dumps([work(item) for item in batch])
         except Exception as error:
             answer = pickle.dumps(error)
-        _write(results, answer)
+        results.write(answer)
+        results.flush()
