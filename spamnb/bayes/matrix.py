@@ -58,6 +58,8 @@ class FieldMatrix(NamedTuple):
     """Some learned mails' terms of one field, with the whole model's counts of those terms."""
 
     x: Matrix
+    ids: Integers
+    """Each column's term, as the model knows it."""
     good: Integers
     """For each column, how many of the model's good mails hold the term."""
     spam: Integers

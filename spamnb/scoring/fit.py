@@ -8,6 +8,7 @@ import numpy as np
 
 from spamnb.bayes.counts import SPAM
 from spamnb.bayes.matrix import LearnedMail, MatrixOf
+from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.fitted import SURE, VERSION, Fit, logit, unfitted
 from spamnb.scoring.held_out import Scores, blocks_by_time, held_out_log_odds
 from spamnb.scoring.public import needs_own_ham
@@ -33,11 +34,18 @@ _LEAST_SCALE = 0.1
 
 def fit(mails: Sequence[LearnedMail], matrix_of: MatrixOf, keep: int = 0) -> Fit:
     """`mails` is every learned mail, oldest first, and `keep` the model's bound on a class."""
+    boilerplate = find_boilerplate(mails, matrix_of)
+    return _fit(mails, matrix_of, keep, boilerplate)._replace(boilerplate=boilerplate)
+
+
+def _fit(
+    mails: Sequence[LearnedMail], matrix_of: MatrixOf, keep: int, boilerplate: dict[str, list[int]]
+) -> Fit:
     classes = Counter(mail.label for mail in mails)
     is_spam = np.array([mail.label == SPAM for mail in mails], bool)
     if min(is_spam.sum(), (~is_spam).sum()) < FEWEST_MAILS:
         return unfitted(classes)
-    scores = held_out_log_odds(mails, matrix_of, blocks_by_time(mails, MOST_MAILS))
+    scores = held_out_log_odds(mails, matrix_of, blocks_by_time(mails, MOST_MAILS), boilerplate)
     is_scored = ~np.isnan(scores)
     is_ham, spam = is_scored & ~is_spam, scores[is_scored & is_spam]
     is_own = ~np.array([mail.public for mail in mails])
@@ -59,7 +67,7 @@ def fit_scores(ham: Scores, spam: Scores, lowest_cut: float = 0.0) -> Fit:
     # One more than was seen, as no amount of mail shows that none will be lost.
     ham_lost = (np.sum(ham >= cut) + 1) / (len(ham) + 2)
     figures = [round(float(f), 5) for f in (cut, scale, prior, ham_lost, np.mean(spam >= cut))]
-    return Fit._make([VERSION, *figures, None, 0])
+    return Fit._make([VERSION, *figures, None, 0, None])
 
 
 def without_misfiled(ham: Scores, spam: Scores) -> Scores:

@@ -28,6 +28,8 @@ class Fit(NamedTuple):
     """The share to expect among the first good mails of new senders. None with too few to tell."""
     new_senders: int = 0
     """How many such mails that rests on."""
+    boilerplate: dict[str, list[int]] | None = None
+    """For each field, the ids of the terms that are not scored."""
 
     def log_odds(self, score: float) -> float:
         return self.prior + self.scale * score

@@ -1,7 +1,7 @@
 """Score learned mail as if it had not been learned, many mails at once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from spamnb.bayes.counts import SPAM
 from spamnb.bayes.matrix import FieldMatrix, Flags, LearnedMail, MatrixOf, count
 from spamnb.features.fields import FIELDS, HIDDEN
+from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
 Scores = NDArray[np.float64]
@@ -33,7 +34,10 @@ def blocks_by_time(mails: Sequence[LearnedMail], most: int | None = None) -> lis
 
 
 def held_out_log_odds(
-    mails: Sequence[LearnedMail], matrix_of: MatrixOf, groups: Sequence[Sequence[int]] | None = None
+    mails: Sequence[LearnedMail],
+    matrix_of: MatrixOf,
+    groups: Sequence[Sequence[int]] | None = None,
+    boilerplate: Mapping[str, list[int]] | None = None,
 ) -> Scores:
     """Each mail's score for spam, by the counts of all the mail outside its group.
 
@@ -47,8 +51,10 @@ def held_out_log_odds(
     is_spam = np.array([mail.label == SPAM for mail in mails], bool)
     if not positions or is_spam.all() or not is_spam.any():
         return scores
+    boilerplate = find_boilerplate(mails, matrix_of) if boilerplate is None else boilerplate
     for name, field in FIELDS.items():
         matrix, start = matrix_of(name, positions), 0
+        is_scored = ~np.isin(matrix.ids, np.array(boilerplate.get(name, []), matrix.ids.dtype))
         for group in map(list, groups):
             own = matrix._replace(x=matrix.x[start : start + len(group)])
             start += len(group)
@@ -56,11 +62,13 @@ def held_out_log_odds(
                 shares = own.spam_total / is_spam.sum(), own.good_total / (~is_spam).sum()
                 scores[group] += field.weight * hiding_log_odds(*shares) * own.x.sum(axis=1)
             else:
-                scores[group] += _field_scores(own, is_spam[group], field.weight)
+                scores[group] += _field_scores(own, is_spam[group], is_scored, field.weight)
     return scores
 
 
-def _field_scores(matrix: FieldMatrix, is_spam: Flags, field_weight: float) -> Scores:
+def _field_scores(
+    matrix: FieldMatrix, is_spam: Flags, is_scored: Flags, field_weight: float
+) -> Scores:
     """One field's part of the mails' scores, once those mails are taken out of the counts."""
     x = matrix.x
     own_spam, own_good = count(x, is_spam), count(x, ~is_spam)
@@ -71,5 +79,5 @@ def _field_scores(matrix: FieldMatrix, is_spam: Flags, field_weight: float) -> S
         # Most terms are in one mail only, and need no logarithm.
         shared = np.flatnonzero((own_spam + own_good > 0) & (spam + good > 0))
         log_odds[shared] = term_log_odds(spam[shared], good[shared], spam_total, good_total, np.log)
-    weights = term_weight(log_odds)
+    weights = term_weight(log_odds) * is_scored
     return np.asarray(x @ (weights * log_odds) * field_factor(field_weight, x @ weights))

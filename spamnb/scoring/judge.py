@@ -48,6 +48,8 @@ class Judge:
     ) -> None:
         options.check()
         self._counts = counts
+        unscored = {} if options.is_textbook else fit.boilerplate or {}
+        self._boilerplate = {field: frozenset(ids) for field, ids in unscored.items()}
         self._prior = _log_prior(counts, fit, options)
         self._scorer: Textbook | Weighted
         if options.is_textbook:
@@ -99,7 +101,7 @@ class Judge:
         )
 
     def _weigh(self, features: Features) -> Evidence:
-        words = self._scorer.weigh(features)
+        words = self._scorer.weigh(self._without_boilerplate(features))
         if not (self._gaussian and features.measurements):
             return words
         terms = self._gaussian.terms(features)
@@ -108,6 +110,12 @@ class Judge:
             log_likelihood=total(vectors, len(self._prior)),
             present_terms=lambda: chain(words.present_terms(), terms),
         )
+
+    def _without_boilerplate(self, features: Features) -> Features:
+        terms = dict(features.terms)
+        for field, unscored in self._boilerplate.items():
+            terms[field] = self._counts.without(field, terms.get(field, ()), unscored)
+        return features._replace(terms=terms)
 
     def _why_not_act(self, label: str, probability: float, features: Features) -> str:
         if (

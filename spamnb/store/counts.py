@@ -1,7 +1,8 @@
 """A stored model's counts: its tables, and the corrections in its journal."""
 
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -56,6 +57,10 @@ class StoredCounts(Counts):
                 counts = map(add, counts, map(corrections.get, ids, repeat(0)))
             by_class.append(counts)
         return zip(*by_class)
+
+    def without(self, field: str, terms: Collection[str], ids: Container[Hashable]) -> Any:
+        kept = [term for term, id in zip(terms, term_ids(field, terms)) if id not in ids]
+        return memoryview(array(terms.format, kept)) if isinstance(terms, memoryview) else kept
 
     def stems(self) -> set[str]:
         stems = set(" ".join(self._new_stems).split())

@@ -108,7 +108,8 @@ class Recount:
         good, spam = table.good_and_spam(np.flatnonzero(is_held))
         columns = np.cumsum(is_held, dtype=np.int32) - 1
         x = ones_at(columns[positions], list(map(len, rows)), len(good))
-        return FieldMatrix(x, good, spam, *good_and_spam(self.sums["totals"][field]))
+        totals = good_and_spam(self.sums["totals"][field])
+        return FieldMatrix(x, table.ids[is_held], good, spam, *totals)
 
 
 def held_out_scores(entries: Sequence[Entry], tested: Sequence[int]) -> list[float]:

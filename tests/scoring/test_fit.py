@@ -52,7 +52,7 @@ def as_arrays(examples, public=False):
         good, spam = np.array([*counts.rows_of(field, numbers)], int).reshape(-1, 2).T
         totals = counts.total(field, "ham"), counts.total(field, "spam")
         x = ones_at(np.array(terms, int), [*map(len, held)], len(numbers))
-        return FieldMatrix(x, good, spam, *totals)
+        return FieldMatrix(x, np.array([*numbers]), good, spam, *totals)
 
     return [LearnedMail(label, public) for label, _ in examples], matrix_of
 
@@ -61,6 +61,12 @@ def as_arrays(examples, public=False):
 def examples():
     sizes = {"ham": 60, "spam": 30}
     return [(c, features_of(written(c, n))) for c, size in sizes.items() for n in range(size)]
+
+
+@pytest.fixture(autouse=True)
+def no_boilerplate(monkeypatch):
+    """Many tests here give the fit scores, and no terms."""
+    monkeypatch.setattr(fitting, "find_boilerplate", lambda *_: None)
 
 
 def normal(mean, deviation, size, seed=0):
