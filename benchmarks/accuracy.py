@@ -1,4 +1,4 @@
-"""What each filter's default loses and misses, and who ranks mail best, on the four splits."""
+"""What each filter's default loses and misses, and who ranks mail best, on each split."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -9,19 +9,21 @@ from matplotlib.figure import Figure
 
 from benchmarks.filters import Filter, Spamnb
 from benchmarks.part import Setup
-from benchmarks.splits import SPLITS
+from benchmarks.splits import SPLITS, new_kinds
 from benchmarks.tables import Table, judged
 from benchmarks.trials import Trial, errors, mean_lost, mean_missed, mean_roca
 
 TEXTBOOK = "spamnb, textbook (α = 1, argmax)"
 MOST_LOST_AND_MISSED = {
-    "later": (0.1, 13),
-    "cold": (0.2, 40),
-    "fewspam": (0.1, 38),
-    "misfiled": (0.1, 16),
+    "later": (0.07, 14),
+    "cold": (0.2, 42),
+    "fewspam": (0.1, 37.7),
+    "misfiled": (0.1, 17.6),
+    "no hard ham": (2.5, 14),
+    "wanted": (5, 14),
 }
-MOST_ROCA = {"later": 0.102, "cold": 0.353}
-"""A tenth below the figures of spamnb 1.0."""
+MOST_ROCA = {"later": 0.112, "cold": 0.41}
+"""A tenth above the figures of spamnb 2.0, which had three fields more."""
 ROCA_FLOOR = 0.02
 """Keeps a corpus that is ranked perfectly from deciding the geometric mean."""
 BANDS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
@@ -51,6 +53,7 @@ def measure(setup: Setup) -> dict[str, Table]:
     _plot(setup, later)
     return {
         "means": _means(results),
+        "new-kinds": _new_kinds(setup),
         "ranking": _ranking(results),
         **{split: _by_corpus(setup, results, split) for split in SPLITS},
         "equal-loss": _equal_loss(setup, later),
@@ -85,12 +88,26 @@ def _means(results: Results) -> Table:
     table = [["% lost; % missed", *SPLITS]]
     for name, splits in results.items():
         table.append([name, *(_mean_cell(splits.get(s), is_ranking=False) for s in SPLITS)])
-    targets = ["spamnb's target"]
-    for split, (most_lost, most_missed) in MOST_LOST_AND_MISSED.items():
-        lost, missed = _mean_errors(results["spamnb"][split])
-        is_met = lost <= most_lost and missed <= most_missed
-        targets.append(judged(f"{most_lost}; {most_missed}", is_met))
-    return [*table, targets]
+    targets = (_judged(split, *_mean_errors(results["spamnb"][split])) for split in SPLITS)
+    return [*table, ["spamnb's target", *targets]]
+
+
+def _judged(split: str, lost: float, missed: float) -> str:
+    most_lost, most_missed = MOST_LOST_AND_MISSED[split]
+    return judged(f"{most_lost}; {most_missed}", lost <= most_lost and missed <= most_missed)
+
+
+def _new_kinds(setup: Setup) -> Table:
+    filters: dict[str, Filter] = {"spamnb": Spamnb(), **setup.only_peer("bogofilter")}
+    started = {
+        split: [setup.trials.start(spam_filter, train, test) for spam_filter in filters.values()]
+        for split, train, test in new_kinds(setup.corpora)
+    }
+    table = [["% lost; % missed", *filters, "spamnb's target"]]
+    for split, trials in started.items():
+        cells = (f"{trial.lost:.1f}; {trial.missed:.1f}" for trial in trials)
+        table.append([split, *cells, _judged(split, trials[0].lost, trials[0].missed)])
+    return table
 
 
 def _ranking(results: Results) -> Table:

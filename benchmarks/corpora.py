@@ -34,6 +34,8 @@ class Corpus(NamedTuple):
     train: list[Item]
     test: list[Item]
     cold: list[list[Item]]
+    new_kind: tuple[str, list[Item]] | None = None
+    """The name of a split, and its good mail: bulk mail, unlike the rest of the corpus's."""
 
 
 def of_class(items: Iterable[Item], label: str) -> list[Item]:
@@ -61,7 +63,9 @@ def fetched(folder: Path, scratch: Path) -> Corpus:
     paths.sort(key=lambda path: (arrivals[path], path.name))
     sets = {path.name: name for path, name in public.sets_of(arrivals).items()}
     items = _copies(((p.parent.name, p.name, p.read_bytes()) for p in paths), scratch)
-    return _split_by_time(PUBLIC, items, lambda item: sets[item.original_name])
+    corpus = _split_by_time(PUBLIC, items, lambda item: sets[item.original_name])
+    hard = [item for item in items if sets[item.original_name] == "hard_ham"]
+    return corpus._replace(new_kind=("no hard ham", hard))
 
 
 def is_archived(name: str, folder: Path) -> bool:
@@ -70,8 +74,7 @@ def is_archived(name: str, folder: Path) -> bool:
 
 def archived(name: str, folder: Path, scratch: Path) -> Corpus:
     """A corpus from NAME.tar.xz, with the order and the splits that NAME-order.tsv gives."""
-    with tarfile.open(folder / f"{name}.tar.xz") as tar:
-        content = {m.name: file.read() for m in tar if (file := tar.extractfile(m))}
+    content = _unpacked(folder / f"{name}.tar.xz")
     with (folder / f"{name}-order.tsv").open() as table:
         rows = [*csv.DictReader(table, delimiter="\t")]
     mails = ((r["label"], r["name"], content[f"{name}/{r['label']}/{r['name']}"]) for r in rows)
@@ -82,7 +85,17 @@ def archived(name: str, folder: Path, scratch: Path) -> Corpus:
         [item for item, row in zip(items, rows) if str(draw) in row["cold"]]
         for draw in range(1, DRAWS + 1)
     ]
-    return Corpus(name, items, train, test, cold)
+    corpus = Corpus(name, items, train, test, cold)
+    if name == "nvdimm" and (folder / "wanted.tar.xz").is_file():
+        files = sorted(_unpacked(folder / "wanted.tar.xz").items())
+        wanted = [("ham", path, raw) for path, raw in files if "/ham/" in path]
+        corpus = corpus._replace(new_kind=("wanted", _copies(wanted, scratch / "wanted")))
+    return corpus
+
+
+def _unpacked(archive: Path) -> dict[str, bytes]:
+    with tarfile.open(archive) as tar:
+        return {m.name: file.read() for m in tar if (file := tar.extractfile(m))}
 
 
 def by_path(folder: Path, scratch: Path) -> Corpus:

@@ -1,7 +1,7 @@
-"""The four ways to train. Each gives its training sets, and all are tested on `corpus.test`."""
+"""The ways to train and test."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from benchmarks.corpora import Corpus, Item, of_class
 
@@ -32,3 +32,14 @@ SPLITS: dict[str, Callable[[Corpus], list[list[Item]]]] = {
     "fewspam": fewspam,
     "misfiled": misfiled,
 }
+"""Each gives its training sets, and all are tested on `corpus.test`."""
+
+
+def new_kinds(corpora: Sequence[Corpus]) -> Iterator[tuple[str, list[Item], list[Item]]]:
+    """Splits whose good test mail is of a kind that was not trained on, each with its name."""
+    for corpus in corpora:
+        if corpus.new_kind:
+            name, unseen = corpus.new_kind
+            left_out = set(unseen)
+            train = [item for item in corpus.train if item not in left_out]
+            yield name, train, unseen + of_class(corpus.test, "spam")

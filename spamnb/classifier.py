@@ -13,7 +13,7 @@ from spamnb.mail.canonical import Canonical, canonical
 from spamnb.mail.mime import Mail
 from spamnb.mailboxes.parse import parse_mail
 from spamnb.scoring.judge import Options
-from spamnb.store.file import ModelFile
+from spamnb.store.file import ModelFile, site_file
 from spamnb.store.model import Model
 from spamnb.store.records import Records
 
@@ -97,8 +97,8 @@ class Classifier:
         from spamnb.senders.book import Senders
         from spamnb.senders.rules import Rules
 
-        site = self._model.settings.site
-        below = Senders(ModelFile(site).records) if os.path.exists(site) else None
+        site = site_file(self._model.settings.site)
+        below = Senders(site.records) if site else None
         return Rules(Senders(self._records, below), self._config, self._judge.open_threshold)
 
     def unscored(self, reason: str) -> Decision:

@@ -36,6 +36,7 @@ class Workings(NamedTuple):
     divisor: float
     log_odds: dict[str, float]
     """For each known term."""
+    new_terms: int = 0
 
 
 class Evidence(NamedTuple):

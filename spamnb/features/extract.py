@@ -52,7 +52,7 @@ class Extractor:
             if name == WORD:
                 terms[name] = stems = {*self._in_vocabulary(field.terms(content))}
                 stems.discard("")
-            elif field.kind != "words" or not self._vocabulary:  # no word outside V may count
+            elif not (field.is_made_of_words and self._vocabulary):  # no word outside V may count
                 terms[name] = {*field.terms(content)}
         return Features(terms, measure(content) if measured else {})
 

@@ -12,25 +12,26 @@ HIDDEN = "hidden"
 
 class Field(NamedTuple):
     weight: float
-    kind: str
-    """The row that an explanation lists it under."""
-    title: str
     terms: Callable[[Content], Iterable[str]]
-    sources: Callable[[Content], Iterable[tuple[str, str]]] | None = None
-    """Each term with the written words that it comes from, where it is not itself those words."""
+    is_made_of_words: bool = False
+    new_term_weight: float = 0
+    """What a term that was never learned adds to the divisor of the field's mean."""
 
+
+_NEW_IN_HEADER = 14
+"""A header has few terms, so one that is new says that the mail is of a kind not yet seen."""
 
 FIELDS = {
-    WORD: Field(1.0, "words", "word stems", content.words),
-    "pair": Field(0.45, "words", "pairs of words", content.pairs),
-    "plain": Field(0.8, "words", "words in small letters, as written", content.plain_words),
-    "spelling": Field(0.4, "words", "other words, as written", content.spellings),
-    "opening": Field(0.4, "words", "the opening", content.opening, content.opening_sources),
-    "subject": Field(0.35, "words", "the subject's words", content.subject),
-    "symbol": Field(0.5, "style", "punctuation", content.symbols),
-    "origin": Field(0.6, "route", "the first servers", headers.origin),
-    "address": Field(0.4, "sender", "addresses", headers.addresses),
-    "form": Field(1.1, "layout", "the patterns of headers and parts", headers.form),
-    "header": Field(0.4, "layout", "the sending program and the list", headers.program),
-    HIDDEN: Field(0.5, "hidden", "hidden or disguised text", content.hiding),
+    WORD: Field(1.0, content.words, is_made_of_words=True),
+    "pair": Field(0.45, content.pairs, is_made_of_words=True),
+    "plain": Field(0.8, content.plain_words, is_made_of_words=True),
+    "spelling": Field(0.4, content.spellings, is_made_of_words=True),
+    "opening": Field(0.4, content.opening, is_made_of_words=True),
+    "subject": Field(0.35, content.subject, is_made_of_words=True),
+    "symbol": Field(0.7, content.symbols),
+    "origin": Field(0.6, headers.origin, new_term_weight=_NEW_IN_HEADER),
+    "address": Field(0.4, headers.addresses, new_term_weight=_NEW_IN_HEADER),
+    "form": Field(1.7, headers.form, new_term_weight=_NEW_IN_HEADER),
+    "header": Field(0.4, headers.program, new_term_weight=_NEW_IN_HEADER),
+    HIDDEN: Field(0.5, content.hiding),
 }

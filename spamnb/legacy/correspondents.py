@@ -10,7 +10,7 @@ from spamnb.bayes.counts import SPAM
 from spamnb.senders.standing import Deed, Note
 
 
-def history(records: Callable[[str], Any], address: str) -> Iterator[tuple[Note, str | None]]:
+def notes_on(records: Callable[[str], Any], address: str) -> Iterator[tuple[Note, str | None]]:
     """What they say of a hashed address, as the notes that would be made today."""
     if address in records("own addresses"):
         yield Note(address, deed=Deed.SENT), None

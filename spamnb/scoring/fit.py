@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
-from spamnb.bayes.counts import SPAM
+from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.bayes.matrix import LearnedMail, MatrixOf
 from spamnb.scoring.boilerplate import find_boilerplate
-from spamnb.scoring.fitted import SURE, VERSION, Fit, logit, unfitted
+from spamnb.scoring.fitted import OPEN_MARGIN, SURE, VERSION, Arrival, Fit, logit, unfitted
 from spamnb.scoring.held_out import Scores, blocks_by_time, held_out_log_odds
 from spamnb.scoring.public import needs_own_ham
 
@@ -17,79 +19,101 @@ FEWEST_MAILS = 12
 """With fewer on either side, held-out scores are noise."""
 MOST_MAILS = 3000
 """Of each side, so that a fit's time and memory are bounded."""
-TOP_SHARE, FEWEST_AT_TOP = 0.01, 3
-SHARE_OF_GAP, BELOW_THAT = 0.6, 2.85
-"""The cut lies so far from the top of the good mail toward typical spam, less a fixed amount."""
-MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN = 23.5, 0.4
-LEAST_ABOVE_TOP = 0.5
+TOP_SHARE, FEWEST_AT_TOP = 0.02, 3
+MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN, MARGIN_LESS, LEAST_MARGIN = 26.5, 0.25, 1.75, 0.15
+SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.1
 MISFILED_PER_SEEN, MOST_MISFILED = 1.4, 0.1
 PUBLIC_CUT = 5.3
 """A user's good mail seldom scores this high by the public corpus's counts."""
-FORGOTTEN_CUT, SPAM_GIVEN_UP = 7.0, 0.15
-"""A model that has dropped good mail raises its cut toward this, at the cost of so much spam."""
+FEWEST_NEW_SENDERS = 30
 _DOUBT = 0.3
 _NEWTON_STEPS = 20
 _LEAST_SCALE = 0.1
 
 
-def fit(mails: Sequence[LearnedMail], matrix_of: MatrixOf, keep: int = 0) -> Fit:
-    """`mails` is every learned mail, oldest first, and `keep` the model's bound on a class."""
+class HeldOut(NamedTuple):
+    score: float
+    arrival: Arrival = Arrival()
+
+
+def fit(mails: Sequence[LearnedMail], matrix_of: MatrixOf, arrivals: Sequence[Arrival] = ()) -> Fit:
+    """`mails` is every learned mail. Without `arrivals`, all are taken for strangers'."""
     boilerplate = find_boilerplate(mails, matrix_of)
-    return _fit(mails, matrix_of, keep, boilerplate)._replace(boilerplate=boilerplate)
-
-
-def _fit(
-    mails: Sequence[LearnedMail], matrix_of: MatrixOf, keep: int, boilerplate: dict[str, list[int]]
-) -> Fit:
     classes = Counter(mail.label for mail in mails)
-    is_spam = np.array([mail.label == SPAM for mail in mails], bool)
-    if min(is_spam.sum(), (~is_spam).sum()) < FEWEST_MAILS:
-        return unfitted(classes)
+    if min(good_and_spam(classes)) < FEWEST_MAILS:
+        return unfitted(classes)._replace(boilerplate=boilerplate)
     scores = held_out_log_odds(mails, matrix_of, blocks_by_time(mails, MOST_MAILS), boilerplate)
-    is_scored = ~np.isnan(scores)
-    is_ham, spam = is_scored & ~is_spam, scores[is_scored & is_spam]
-    is_own = ~np.array([mail.public for mail in mails])
-    if needs_own_ham(classes, public_ham=int(np.sum(~is_spam & ~is_own))):
-        # Other people's good mail does not show how high the user's may score.
-        return fit_scores(scores[is_ham], spam, PUBLIC_CUT)
-    lowest_cut = 0.0
-    if keep and any(size >= keep for label, size in classes.items() if label != SPAM):
-        # Rare kinds of good mail still arrive, though none may be left to score.
-        lowest_cut = min(FORGOTTEN_CUT, float(np.quantile(spam, SPAM_GIVEN_UP)))
-    return fit_scores(scores[is_ham & is_own], spam, lowest_cut)
+    public_ham = sum(mail.public and mail.label != SPAM for mail in mails)
+    is_borrowed = needs_own_ham(classes, public_ham)
+    ham, spam = [], []
+    for mail, score, arrival in zip(mails, scores.tolist(), arrivals or repeat(Arrival())):
+        if math.isnan(score):
+            continue
+        if mail.label == SPAM:
+            spam.append(HeldOut(score, arrival))
+        elif not mail.public:
+            ham.append(HeldOut(score, arrival))
+        elif is_borrowed:  # other people's good mail does not show how high the user's may score
+            ham.append(HeldOut(score, Arrival()))
+    return fit_scores(ham, spam, PUBLIC_CUT if is_borrowed else 0)._replace(boilerplate=boilerplate)
 
 
-def fit_scores(ham: Scores, spam: Scores, lowest_cut: float = 0.0) -> Fit:
-    """The fit for these held-out scores."""
-    ham = without_misfiled(np.sort(ham), spam)
-    scale, prior = calibration(ham, spam)
-    cut = max(cut_between(ham, spam), lowest_cut, (logit(SURE) - prior) / scale)
-    # One more than was seen, as no amount of mail shows that none will be lost.
-    ham_lost = (np.sum(ham >= cut) + 1) / (len(ham) + 2)
-    figures = [round(float(f), 5) for f in (cut, scale, prior, ham_lost, np.mean(spam >= cut))]
-    return Fit._make([VERSION, *figures, None, 0, None])
+def fit_scores(ham: list[HeldOut], spam: list[HeldOut], lowest_cut: float = 0) -> Fit:
+    spam_scores = _scores(spam)
+    ham = without_misfiled(ham, spam_scores)
+    scale, prior = calibration(_scores(ham), spam_scores)
+    # The less mail there is, the less its highest scores show.
+    spread = math.sqrt(1 / len(ham) + SPAM_IN_MARGIN / len(spam))
+    margin = max(LEAST_MARGIN, MARGIN_OF_ONE_MAIL * spread - MARGIN_LESS)
+    at_top = max(FEWEST_AT_TOP, int(TOP_SHARE * len(ham)))
+    top = _scores(ham)[-at_top:].mean()
+    # Open senders have a cut of their own, so their mail need not raise everyone's.
+    closed_top = _scores([mail for mail in ham if not mail.arrival.is_open] or ham)[-at_top:].mean()
+    # Good mail of a kind not yet seen scores like the mildest spam. The further the user's good
+    # mail lies from spam, the fewer kinds it has.
+    room = np.quantile(spam_scores, SPAM_GIVEN_UP) + FOR_NARROW_MAIL * max(0, -top)
+    cut = max(closed_top + margin, room, lowest_cut, (logit(SURE) - prior) / scale)
+    fitted = Fit(VERSION, _rounded(cut), _rounded(scale), _rounded(prior))
+    fitted = fitted._replace(open_margin=_rounded(max(OPEN_MARGIN, top + margin - cut)))
+    first = [mail for mail in ham if mail.arrival.is_first]
+    return fitted._replace(
+        ham_lost=_loss(fitted, ham),
+        spam_caught=_rounded(_junked(fitted, spam) / len(spam)),
+        new_sender_lost=_loss(fitted, first) if len(first) >= FEWEST_NEW_SENDERS else None,
+        new_senders=len(first),
+    )
 
 
-def without_misfiled(ham: Scores, spam: Scores) -> Scores:
-    """The sorted `ham`, less as many of its highest scores as are likely to be misfiled spam.
+def without_misfiled(ham: list[HeldOut], spam: Scores) -> list[HeldOut]:
+    """`ham` less as many of its highest as are likely to be misfiled spam. A rescue is no slip.
 
     Half of any spam scores over spam's median, where next to no good mail does. Of the other
     half, some lies too low to matter, and a cut that is too high is the lesser harm.
     """
-    misfiled = round(MISFILED_PER_SEEN * int(np.sum(ham > np.median(spam))))
-    return ham[: len(ham) - min(misfiled, int(MOST_MISFILED * len(ham)))]
+    rescued = [mail for mail in ham if mail.arrival.is_rescued]
+    others = sorted(mail for mail in ham if not mail.arrival.is_rescued)
+    misfiled = round(MISFILED_PER_SEEN * int(np.sum(_scores(others) > np.median(spam))))
+    return rescued + others[: len(others) - min(misfiled, int(MOST_MISFILED * len(others)))]
 
 
-def cut_between(ham: Scores, spam: Scores) -> float:
-    """A score in the gap between the highest of the sorted `ham` and typical spam.
+def _scores(mails: list[HeldOut]) -> Scores:
+    return np.sort([mail.score for mail in mails])
 
-    The highest scores rest on a few mails, so the median of spam steadies the cut. It also leaves
-    room for good mail of a kind not yet seen. The less mail there is, the higher the cut.
-    """
-    top = float(ham[-max(FEWEST_AT_TOP, int(TOP_SHARE * len(ham))) :].mean())
-    gap = float(np.median(spam)) - top
-    margin = MARGIN_OF_ONE_MAIL * math.sqrt(1 / len(ham) + SPAM_IN_MARGIN / len(spam))
-    return top + max(LEAST_ABOVE_TOP, SHARE_OF_GAP * gap - BELOW_THAT + margin)
+
+def _junked(fitted: Fit, mails: list[HeldOut]) -> int:
+    return sum(
+        not arrival.is_known and score >= fitted.cut + fitted.open_margin * arrival.is_open
+        for score, arrival in mails
+    )
+
+
+def _loss(fitted: Fit, ham: list[HeldOut]) -> float:
+    """One more than was seen, as no amount of mail shows that none will be lost."""
+    return _rounded((_junked(fitted, ham) + 1) / (len(ham) + 2))
+
+
+def _rounded(figure: SupportsFloat) -> float:
+    return round(float(figure), 5)
 
 
 def calibration(ham: Scores, spam: Scores) -> tuple[float, float]:

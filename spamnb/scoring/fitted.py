@@ -6,11 +6,23 @@ from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import good_and_spam
 
-VERSION = 10
+VERSION = 11
 """Raise this when the scorer or the fit changes: stored fits are then redone."""
 USUAL_SCALE = 0.9
 SURE = 0.9
 """The least probability for any default verdict."""
+OPEN_MARGIN = 2.5
+"""A stranger who writes openly gets a cut that is at least this much higher."""
+
+
+class Arrival(NamedTuple):
+    """How a learned mail's sender stood when it came."""
+
+    is_known: bool = False
+    is_open: bool = False
+    is_first: bool = False
+    """From a new sender, and neither a reply nor a discussion list's."""
+    is_rescued: bool = False
 
 
 class Fit(NamedTuple):
@@ -22,7 +34,7 @@ class Fit(NamedTuple):
     prior: float = 0.0
     """The log-odds of spam at a score of zero."""
     ham_lost: float | None = None
-    """The share of good mail to expect at or over the cut. None with too little mail to tell."""
+    """The share of good mail that is junked. None with too little mail to tell."""
     spam_caught: float | None = None
     new_sender_lost: float | None = None
     """The share to expect among the first good mails of new senders. None with too few to tell."""
@@ -30,6 +42,7 @@ class Fit(NamedTuple):
     """How many such mails that rests on."""
     boilerplate: dict[str, list[int]] | None = None
     """For each field, the ids of the terms that are not scored."""
+    open_margin: float = OPEN_MARGIN
 
     def log_odds(self, score: float) -> float:
         return self.prior + self.scale * score
@@ -49,24 +62,19 @@ def unfitted(mails: Mapping[str, int]) -> Fit:
     good, spam = good_and_spam(mails)
     # Scores come out smaller where there is over four times as much spam as good mail.
     shrinking = math.sqrt(min(max(4 * good / max(1, spam), 0.36), 1))
-    return Fit(VERSION, (2.5 + _margin(good, spam)) * shrinking)
+    margin = 12 / math.sqrt(max(1, min(good, 5 * spam)))
+    return Fit(VERSION, (2.5 + margin) * shrinking)
 
 
-def from_format_1(calibration: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
-    """Serves a model of spamnb 1.0 until it is next written, with the cut that 1.0 gave it."""
-    good, spam = good_and_spam(mails)
-    half_of_spam = min(max(calibration["spam_level"] / 2, 2.6), 7.5)
-    scale = calibration["scale"]
-    old_cut = max(
-        half_of_spam + _margin(good, spam), calibration["ham_reach"] + 3, logit(SURE) / scale
-    )
-    # Such a model lacks some fields, so its scores are smaller, the more so where they are low.
-    # 1.0 also enlarged its own scores where one side had far less mail.
-    unevenness = max(good, spam) / max(1, min(good, spam))
-    cut = (0.8 * old_cut - 1.1) / min(max(unevenness / 3, 1), 7) ** 0.25
-    return Fit(1, cut, scale * old_cut / cut)
+def is_fit_current(stored: Mapping[str, Any]) -> bool:
+    """A fit that another version of the scorer made is redone at the next run."""
+    return stored["version"] == VERSION and set(stored) == set(Fit._fields)
 
 
-def _margin(good: int, spam: int) -> float:
-    """The less mail, the wider. Good mail counts only up to five times the spam."""
-    return 12 / math.sqrt(max(1, min(good, 5 * spam)))
+def from_stored(stored: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
+    """Release 2.0 scored a little higher, so its cut is safe until the fit is redone."""
+    return Fit(**stored) if is_fit_current(stored) or _is_of_2_0(stored) else unfitted(mails)
+
+
+def _is_of_2_0(stored: Mapping[str, Any]) -> bool:
+    return stored["version"] == 10 and set(stored) <= set(Fit._fields)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spamnb.bayes.counts import SPAM
 from spamnb.bayes.matrix import FieldMatrix, Flags, LearnedMail, MatrixOf, count
-from spamnb.features.fields import FIELDS, HIDDEN
+from spamnb.features.fields import FIELDS, HIDDEN, Field
 from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
@@ -62,13 +62,11 @@ def held_out_log_odds(
                 shares = own.spam_total / is_spam.sum(), own.good_total / (~is_spam).sum()
                 scores[group] += field.weight * hiding_log_odds(*shares) * own.x.sum(axis=1)
             else:
-                scores[group] += _field_scores(own, is_spam[group], is_scored, field.weight)
+                scores[group] += _field_scores(own, is_spam[group], is_scored, field)
     return scores
 
 
-def _field_scores(
-    matrix: FieldMatrix, is_spam: Flags, is_scored: Flags, field_weight: float
-) -> Scores:
+def _field_scores(matrix: FieldMatrix, is_spam: Flags, is_scored: Flags, field: Field) -> Scores:
     """One field's part of the mails' scores, once those mails are taken out of the counts."""
     x = matrix.x
     own_spam, own_good = count(x, is_spam), count(x, ~is_spam)
@@ -79,5 +77,5 @@ def _field_scores(
         # Most terms are in one mail only, and need no logarithm.
         shared = np.flatnonzero((own_spam + own_good > 0) & (spam + good > 0))
         log_odds[shared] = term_log_odds(spam[shared], good[shared], spam_total, good_total, np.log)
-    weights = term_weight(log_odds) * is_scored
-    return np.asarray(x @ (weights * log_odds) * field_factor(field_weight, x @ weights))
+    weights = np.where(spam + good > 0, term_weight(log_odds), field.new_term_weight) * is_scored
+    return np.asarray(x @ (weights * log_odds) * field_factor(field.weight, x @ weights))

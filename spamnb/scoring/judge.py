@@ -62,7 +62,8 @@ class Judge:
             self._scoring, scale = "weighted", fit.scale
             self._scorer = Weighted(counts, fit.scale, self._prior)
             self.threshold = options.threshold or self._fitted_threshold(fit)
-            self.open_threshold = self.threshold
+            higher = self._fitted_threshold(fit._replace(cut=fit.cut + fit.open_margin))
+            self.open_threshold = max(self.threshold, higher)
         self.uses_measurements = options.measurements in ("diagonal", "full")
         self._gaussian = None
         if self.uses_measurements:
@@ -125,9 +126,11 @@ class Judge:
         ):
             return "the mail is unlike the public corpus's ham; train on ham of your own"
         needed = self.threshold if label == SPAM else SURE
-        if probability < needed:
-            return f"the probability is under the {needed:.2%} needed to act"
-        return ""
+        if probability >= needed:
+            return ""
+        if needed > 0.9999:  # it would be shown as 100%
+            return "the score is under the cut"
+        return f"the probability is under the {needed:.2%} needed to act"
 
 
 def _why_no_winner(scores: Vector, has_evidence: bool, is_tie: bool) -> str:

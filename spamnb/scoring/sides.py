@@ -3,23 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from spamnb.bayes.counts import SPAM, Counts, Row
-from spamnb.bayes.evidence import Workings
+from spamnb.bayes.evidence import Vector, Workings, total
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
 MOST_REMEMBERED = 100_000
 """Bounds the memory for one field's votes: their number times the number of classes."""
-_STEP = 2.0**-30
 
 
-class _Votes(dict[Row, complex]):
-    """For each row of one field: weight × log-odds as the real part, the weight as the imaginary.
+class _Votes(dict[Row, Vector]):
+    """For each row of one field: the term's weight, and weight × log-odds.
 
-    One `sum` then adds up both. Filled as it is used, since few rows are distinct.
+    Filled as it is used, since few rows are distinct.
     """
 
     def __init__(self, counts: Counts, field: str) -> None:
         self._column = counts.classes.index(SPAM)
+        self._new_term_weight = FIELDS[field].new_term_weight
         self.spam_total = counts.total(field, SPAM)
         self.good_total = sum(counts.total(field, c) for c in counts.mails) - self.spam_total
 
@@ -29,18 +29,16 @@ class _Votes(dict[Row, complex]):
         spam = row[self._column]
         return float(term_log_odds(spam, sum(row) - spam, self.spam_total, self.good_total))
 
-    def __missing__(self, row: Row) -> complex:
+    def __missing__(self, row: Row) -> Vector:
         if len(self) * len(row) > MOST_REMEMBERED:
             self.clear()
         log_odds = self.log_odds(row)
-        weight = term_weight(log_odds)
-        vote = self[row] = complex(_rounded(weight * log_odds), _rounded(weight))
+        weight = term_weight(log_odds) if any(row) else self._new_term_weight
+        vote = self[row] = weight, weight * log_odds
         return vote
 
-
-def _rounded(value: float) -> float:
-    """Multiples of a power of two add up exactly, so the order of the terms cannot matter."""
-    return round(value / _STEP) * _STEP
+    def sums(self, rows: Iterable[Row]) -> Vector:
+        return total(map(self.__getitem__, rows), 2)
 
 
 class SpamAgainstGood:
@@ -58,16 +56,16 @@ class SpamAgainstGood:
         """One field's part of the score, from the rows of the mail's terms."""
         if field == HIDDEN:
             return self._hiding
-        votes = sum(map(self._votes[field].__getitem__, rows))
-        return float(votes.real * field_factor(FIELDS[field].weight, votes.imag))
+        weights, votes = self._votes[field].sums(rows)
+        return float(votes * field_factor(FIELDS[field].weight, weights))
 
     def by_term(self, field: str, rows: Sequence[Row]) -> list[float]:
         """What each term adds to `score`."""
         if field == HIDDEN:
             return [self._hiding]
-        votes = [self._votes[field][row] for row in rows]
-        factor = field_factor(FIELDS[field].weight, sum(votes).imag)
-        return [factor * vote.real for vote in votes]
+        votes = self._votes[field]
+        factor = field_factor(FIELDS[field].weight, votes.sums(rows)[0])
+        return [factor * votes[row][1] for row in rows]
 
     def workings(self, field: str, rows: Mapping[str, Row]) -> Workings:
         """The figures that `by_term` works from, for a reader with a calculator."""
@@ -75,6 +73,6 @@ class SpamAgainstGood:
         totals = votes.spam_total, votes.good_total
         if field == HIDDEN:
             return Workings(weight, *totals, 1.0, dict.fromkeys(rows, self._hiding / weight))
-        divisor = 1 / field_factor(1.0, sum([votes[row] for row in rows.values()]).imag)
+        divisor = 1 / field_factor(1.0, votes.sums(rows.values())[0])
         log_odds = {term: votes.log_odds(row) for term, row in rows.items() if any(row)}
-        return Workings(weight, *totals, divisor, log_odds)
+        return Workings(weight, *totals, divisor, log_odds, len(rows) - len(log_odds))

@@ -32,6 +32,8 @@ class Sender(NamedTuple):
     message_id: bytes = b""
     recipients: tuple[bytes, ...] = ()
     """The fields that name them. Only those of sent mail are worth parsing."""
+    is_in_conversation: bool = False
+    """Whether it is a reply, or came by a list that people write to."""
 
     @property
     def address(self) -> str:
@@ -49,15 +51,18 @@ def sender_of(parsed: Canonical, mail: Mail | None) -> Sender:
     domain = registered_domain(written.rpartition("@")[2]) if written else ""
     proof = proof_of(parsed, domain)
     delivered = [notes.get(name, b"") for name in ("delivered-to", "x-original-to", "envelope-to")]
+    is_recipient = any(written in addresses(v) for v in delivered if written.encode() in v.lower())
+    may_be_genuine = proof in (Proof.PASSED, Proof.UNCHECKED) and not is_recipient
     return Sender(
         written,
         domain,
         proof,
-        proof in (Proof.PASSED, Proof.UNCHECKED) and _writes_openly(parsed, mail, domain),
-        any(written in addresses(v) for v in delivered if written.encode() in v.lower()),
+        may_be_genuine and _names_own_domain(parsed, mail, domain),
+        is_recipient,
         _answered(parsed),
         notes.get("message-id", b""),
         tuple(notes[name] for name in ("to", "cc", "bcc") if name in notes),
+        "in-reply-to" in notes or "list-post" in notes,
     )
 
 
@@ -89,16 +94,19 @@ def hashed(text: str) -> str:
     return xxh3_64_hexdigest(text.encode()) if text else ""
 
 
-def _writes_openly(parsed: Canonical, mail: Mail | None, domain: str) -> bool:
+def _names_own_domain(parsed: Canonical, mail: Mail | None, domain: str) -> bool:
+    """The domain home-shop.example is named by a link to it, and by "Home Shop"."""
     if "." not in domain or is_free_mail(domain):
         return False
-    name = domain.partition(".")[0]
-    shown = parsed.notes["from"].rpartition(b"<")[0].decode("latin-1")
-    if len(name) >= _SHORTEST_NAME and name in shown.lower().replace(" ", ""):
-        return True
-    return mail is not None and (
-        domain in " ".join(mail.links).lower() or name in mail.text.lower()
-    )
+    display = parsed.notes["from"].rpartition(b"<")[0].partition(b"@")[0]
+    shown = display.decode("latin-1")
+    if mail:
+        if domain in " ".join(mail.links).lower():
+            return True
+        shown = f"{mail.decode(display)}\n{mail.subject}\n{mail.text}"
+    label = domain.partition(".")[0]
+    name = label if len(label) >= _SHORTEST_NAME else domain
+    return name.replace("-", "") in shown.lower().replace(" ", "").replace("-", "")
 
 
 def _answered(parsed: Canonical) -> tuple[str, ...]:

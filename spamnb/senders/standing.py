@@ -1,13 +1,16 @@
 """What is noted of each mail, and what a sender's notes add up to."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from spamnb.bayes.counts import SPAM
+from spamnb.scoring.fitted import Arrival
 from spamnb.senders.authentication import Proof
 
-DAY = 86_400
+_DAY = 86_400
 
 
 class Deed(StrEnum):
@@ -35,46 +38,74 @@ class Note(NamedTuple):
     """Of the deed."""
     sent: Sequence[str] = ()
     """For the user's own mail: its recipients and its Message-ID."""
+    is_in_conversation: int = False
 
 
-History = Sequence[tuple[Note, str | None]]
+Noted = Sequence[tuple[Note, str | None]]
 """Some mails' notes, each with the class that the mail is learned as, if any."""
 
 
-def is_forged(proof: int, arrived: float, theirs: History) -> bool:
-    """Whether the server says so, or the mail lacks a proof that the sender's earlier mail had."""
-    if proof == Proof.UNPROVEN:
-        return _first_proof(theirs) <= arrived
-    return proof == Proof.FORGED
+class Standing(NamedTuple):
+    why_known: str
+    """Empty for a stranger."""
+    proven_since: float
+    """When the sender's mail first passed a check."""
+
+    def is_forged(self, proof: int, arrived: float = math.inf) -> bool:
+        """Whether the server says so, or the mail lacks a proof that earlier mail had."""
+        return proof == Proof.FORGED or (proof == Proof.UNPROVEN and arrived > self.proven_since)
 
 
-def _first_proof(theirs: History) -> float:
+def standing_of(address: str, mails: Noted) -> Standing:
+    """`mails` are those from the address, and the user's mails to it."""
+    theirs = [(note, label) for note, label in mails if note.address == address]
     passed = [note.arrived for note, _ in theirs if note.proof == Proof.PASSED]
-    return min(passed, default=float("inf"))
-
-
-def why_known(address: str, history: History) -> str:
-    """Empty for a stranger. `history` holds the mail from the address and the user's mail to it."""
-    theirs = [(note, label) for note, label in history if note.address == address]
+    stranger = Standing("", min(passed, default=math.inf))
     if any(note.deed == Deed.SENT for note, _ in theirs):
-        return ""  # spam likes to claim the user's own address
-    proven = _first_proof(theirs)
-    genuine = [
-        (note, label)
-        for note, label in theirs
-        if note.proof != Proof.FORGED and (note.proof != Proof.UNPROVEN or note.arrived < proven)
-    ]
-    junked = [n.when for n, label in genuine if n.deed == Deed.JUNKED and label in (SPAM, None)]
-    kept = [note for note, label in genuine if label != SPAM]
-    since = max(junked, default=-1)
-    if any(note.deed == Deed.RESCUED and note.when >= since for note in kept):
+        return stranger  # spam likes to claim the user's own address
+    genuine = [(n, label) for n, label in theirs if not stranger.is_forged(n.proof, n.arrived)]
+    written = [note.when for note, _ in mails if address in note.sent]
+    return stranger._replace(why_known=_why_known(genuine, written))
+
+
+def _why_known(theirs: Noted, written: list[float]) -> str:
+    junked = [n.when for n, label in theirs if n.deed == Deed.JUNKED and label in (SPAM, None)]
+    last_junked = max(junked, default=-math.inf)
+    kept = [note for note, label in theirs if label != SPAM]
+    if any(note.deed == Deed.RESCUED and note.when >= last_junked for note in kept):
         return "you have rescued mail from the sender"
-    written = [note for note, _ in history if address in note.sent]
-    if any(note.when > since for note in written + [n for n in kept if n.deed == Deed.ANSWERED]):
+    answered = [note.when for note in kept if note.deed == Deed.ANSWERED]
+    if any(when > last_junked for when in written + answered):
         return "you have written to the sender"
     if junked:
         return ""
-    if any(label not in (SPAM, None) for _, label in genuine):
+    if any(label not in (SPAM, None) for _, label in theirs):
         return "you have kept mail from the sender"
-    days = {note.arrived // DAY for note in kept if note.deed == Deed.READ}
-    return "you read the sender's mail" if len(days) > 1 else ""
+    days = {note.arrived // _DAY for note in kept if note.deed == Deed.READ}
+    return "you have read the sender's mail on several days" if len(days) > 1 else ""
+
+
+def still_needed(notes: Mapping[str, Note]) -> set[str]:
+    """Of one sender's mails, the few whose notes give the standing that all of them would."""
+    newest_last = sorted(notes, key=lambda key: notes[key].when)
+    latest = {(notes[key].deed, notes[key].proof): key for key in newest_last if notes[key].deed}
+    read = {notes[key].arrived // _DAY: key for key in newest_last if notes[key].deed == Deed.READ}
+    passed = [key for key in notes if notes[key].proof == Proof.PASSED]
+    first_passed = sorted(passed, key=lambda key: notes[key].arrived)[:1]
+    return {*latest.values(), *[*read.values()][-2:], *first_passed}
+
+
+def arrivals(mails: Mapping[str, tuple[Note, str | None]]) -> Iterator[tuple[str, Arrival]]:
+    """How each mail's sender stood when it came, as far as earlier mail shows. A fit needs it."""
+    known: set[str] = set()
+    spam_over_good: Counter[tuple[str, int]] = Counter()
+    for key, (note, label) in sorted(mails.items(), key=lambda item: item[1][0].arrived):
+        is_genuine = bool(note.address) and note.proof != Proof.FORGED
+        is_known = is_genuine and note.address in known
+        is_open = bool(note.writes_openly) and spam_over_good[note.domain, note.proof] <= 0
+        is_first = is_genuine and not is_known and not note.is_in_conversation
+        yield key, Arrival(is_known, is_open, is_first, note.deed == Deed.RESCUED)
+        known.update(note.sent)
+        if label and is_genuine:
+            spam_over_good[note.domain, note.proof] += 1 if label == SPAM else -1
+            (known.discard if label == SPAM else known.add)(note.address)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.errors import SpamnbError
-from spamnb.scoring.fitted import unfitted
+from spamnb.scoring.fitted import is_fit_current, unfitted
 from spamnb.scoring.public import needs_own_ham
 from spamnb.store import writing
 from spamnb.store.atomic import replacing
@@ -16,7 +16,7 @@ from spamnb.store.counts import Change
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import MAILS, Ledger, Packed
-from spamnb.store.model import Model, Settings, is_fit_current
+from spamnb.store.model import Model, Settings
 from spamnb.store.spool import Spool
 
 _JOURNAL_BYTES = 1_000_000

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from spamnb.errors import SpamnbError
+from spamnb.scoring.fitted import from_stored
 from spamnb.store.counts import Change, StoredCounts
-from spamnb.store.model import Model, Settings, stored_fit
+from spamnb.store.model import Model, Settings
 from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
 from spamnb.store.table import PackedTable
@@ -78,7 +79,7 @@ class Format2:
         }
         counts = StoredCounts(self.sums, tables, self.stems)
         counts.correct([*self.changes, *unsaved])
-        return Model(self.settings, counts, stored_fit(self.contents["fit"], counts))
+        return Model(self.settings, counts, from_stored(self.contents["fit"], counts.mails))
 
     def stems(self) -> Iterator[str]:
         """Texts that hold every stem of the stored mails and the journal's, apart by blanks."""

@@ -9,11 +9,12 @@ from typing import Any
 
 from spamnb.bayes.counts import WORD
 from spamnb.errors import SpamnbError
+from spamnb.scoring.fitted import is_fit_current
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft, Sizes
 from spamnb.store.dump import FIRST, MEASUREMENTS, STATE, Total
 from spamnb.store.ledger import Entry, Packed, identity_of
-from spamnb.store.model import Settings, is_fit_current
+from spamnb.store.model import Settings
 from spamnb.store.terms import HashedMail, id_type, term_ids
 
 

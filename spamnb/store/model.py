@@ -38,12 +38,3 @@ class Model(NamedTuple):
 
     def judge(self, options: Options) -> Judge:
         return Judge(self.counts, self.fit, options, self.settings.vocabulary)
-
-
-def is_fit_current(stored: Mapping[str, Any]) -> bool:
-    """A fit that another version of the scorer made is redone at the next run."""
-    return stored["version"] == fitted.VERSION and set(stored) == set(fitted.Fit._fields)
-
-
-def stored_fit(stored: Mapping[str, Any], counts: Counts) -> fitted.Fit:
-    return fitted.Fit(**stored) if is_fit_current(stored) else fitted.unfitted(counts.mails)

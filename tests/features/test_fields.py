@@ -4,7 +4,6 @@ import pytest
 from helpers import mail
 
 import spamnb
-from spamnb.features.content import Content
 from spamnb.features.extract import Extractor
 from spamnb.features.fields import FIELDS
 from spamnb.mail.canonical import canonical
@@ -117,20 +116,8 @@ def test_no_term_holds_a_control_code():
 
 def test_a_fixed_vocabulary_lets_no_other_word_count():
     found = terms(LETTER, vocabulary=["water"])
-    assert {f for f in found if FIELDS[f].kind == "words"} == {"word"}
+    assert {f for f in found if FIELDS[f].is_made_of_words} == {"word"}
     assert found["word"] == {"water"}
-
-
-@pytest.mark.parametrize(
-    ("field", "term", "words"),
-    [
-        ("opening", "ring", "Watering"),
-    ],
-)
-def test_a_part_of_a_word_leads_back_to_the_word(field, term, words):
-    sources = dict(FIELDS[field].sources(Content(read(LETTER))))
-    assert sources.keys() == TERMS[field]
-    assert sources[term] == words
 
 
 def test_measurements():

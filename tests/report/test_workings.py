@@ -38,10 +38,10 @@ def test_the_text_holds_all_that_a_calculator_needs(link):
 
     score = float(prior.split()[-1])
     for field, *figures in map(str.split, field_table.split("\n")[1:]):
-        field_weight, spam_total, good_total, printed_divisor = map(float, figures)
+        field_weight, spam_total, good_total, each, new, printed_divisor = map(float, figures)
         held = terms.pop(field, [])
         odds = [log_odds(s, g, spam_total, good_total) for _, s, g, _ in held]
-        divisor = 7 + sum(sqrt(abs(x)) for x in odds)
+        divisor = 7 + sum(sqrt(abs(x)) for x in odds) + each * new
         weights = [scale * field_weight * x * sqrt(abs(x)) / divisor for x in odds]
         assert odds == pytest.approx([term[3] for term in held], abs=1e-3)
         assert divisor == pytest.approx(printed_divisor, abs=1e-2)

@@ -15,8 +15,9 @@ from spamnb.features.extract import Extractor
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
 from spamnb.scoring import fit as fitting
-from spamnb.scoring.fit import calibration, cut_between, fit, fit_scores, without_misfiled
-from spamnb.scoring.fitted import VERSION, Fit, from_format_1, unfitted
+from spamnb.scoring.fit import HeldOut, calibration, fit, without_misfiled
+from spamnb.scoring.fitted import VERSION, Arrival, Fit, from_stored, unfitted
+from spamnb.legacy.format1 import from_format_1
 from spamnb.scoring.held_out import blocks_by_time, held_out_log_odds
 from spamnb.scoring.judge import Judge, Options
 
@@ -73,6 +74,14 @@ def normal(mean, deviation, size, seed=0):
     return np.sort(np.random.default_rng(seed).normal(mean, deviation, size))
 
 
+def held(scores, **arrival):
+    return [HeldOut(score, Arrival(**arrival)) for score in scores]
+
+
+def fit_scores(ham, spam):
+    return fitting.fit_scores(held(ham), held(spam))
+
+
 def test_a_held_out_score_is_the_scorers_without_that_group(examples):
     mails, matrix_of = as_arrays(examples)
     scores = held_out_log_odds(mails, matrix_of)
@@ -105,14 +114,47 @@ def test_each_block_has_a_third_of_each_kind_of_mail_in_time_order():
 
 
 def test_the_cut_worked_by_hand():
-    spam = np.array([0.0] * 10 + [8.0] * 30)
-    few, many = np.array([-5.0] * 97 + [1, 2, 6]), np.array([-9.0] * 495 + [-4, -2, -2, -1, -1])
-    assert cut_between(few, spam) == pytest.approx(3 + 0.6 * 5 - 2.85 + 23.5 * math.sqrt(0.02))
-    assert cut_between(many, spam) == pytest.approx(-2 + 0.6 * 10 - 2.85 + 23.5 * math.sqrt(0.012))
+    ham, spam = [-5.0] * 97 + [1, 2, 6], [0.0] * 5 + [9.0] * 20
+    assert fit_scores(ham, spam).cut == pytest.approx(3 + 26.5 * math.sqrt(0.02) - 1.75, abs=1e-4)
 
 
 def test_the_cut_stays_above_good_mail_that_is_close_to_spam():
-    assert cut_between(np.full(3000, 3.0), np.full(3000, 4.0)) == pytest.approx(3.5)
+    assert fit_scores([-4.0] * 2900 + [3.0] * 100, [2.0] * 400 + [9.0] * 2600).cut == 3.15
+
+
+def test_open_senders_mail_raises_their_own_cut_alone():
+    ham, spam = held([-3.0] * 900), held([3.0] * 200 + [12.0] * 800)
+    plain = fitting.fit_scores(ham + held([-1.0] * 100, is_open=True), spam)
+    bulky = fitting.fit_scores(ham + held([7.0] * 100, is_open=True), spam)
+    assert plain.open_margin == 2.5
+    assert bulky.cut < 7 < bulky.cut + bulky.open_margin
+    assert bulky.ham_lost < 0.001
+
+
+def test_a_rescued_mail_is_never_taken_for_misfiled():
+    ham, spam = held(normal(-4, 1, 100)), held(normal(7, 1, 100))
+    slips, rescues = held([9.0] * 3), held([9.0] * 3, is_rescued=True)
+    assert fitting.fit_scores(ham + slips, spam).cut < 7 < 9
+    assert fitting.fit_scores(ham + rescues, spam).cut > 9
+
+
+def test_the_catch_to_expect_is_that_of_the_whole_rule():
+    spam = held([6.0] * 50) + held([6.0] * 30, is_open=True) + held([6.0] * 20, is_known=True)
+    assert fitting.fit_scores(held(normal(-2, 1, 1000)), spam).spam_caught == 0.5
+
+
+@pytest.mark.parametrize(("new", "lost"), [(29, None), (98, 0.01)])
+def test_the_loss_among_new_senders_rests_on_their_first_mails_alone(new, lost):
+    ham = held([-9.0] * 3000, is_known=True) + held([-2.0] * new, is_first=True)
+    fitted = fitting.fit_scores(ham, held(normal(8, 2, 500)))
+    assert (fitted.new_senders, fitted.new_sender_lost) == (new, lost)
+
+
+def test_the_cut_of_release_2_0_serves_until_it_is_refitted():
+    stored = dict(version=10, cut=2.2, scale=1.5, prior=0.0, ham_lost=0.001, spam_caught=0.9)
+    fitted = from_stored(stored, {"ham": 900, "spam": 900})
+    assert (fitted.cut, fitted.scale, fitted.open_margin) == (2.2, 1.5, 2.5)
+    assert from_stored(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
 
 
 def test_the_cut_loses_a_few_good_mails_in_a_thousand_at_most_and_says_so():
@@ -132,7 +174,7 @@ def test_misfiled_spam_raises_the_cut_a_little_and_does_not_lower_it(misfiled, m
 
 
 def test_at_most_a_tenth_of_the_ham_is_taken_for_misfiled():
-    assert len(without_misfiled(normal(0, 1, 1000), normal(0, 1, 1000, seed=1))) == 900
+    assert len(without_misfiled(held(normal(0, 1, 1000)), normal(0, 1, 1000, seed=1))) == 900
 
 
 def test_sides_that_cannot_be_told_apart_lose_no_ham():
@@ -141,19 +183,10 @@ def test_sides_that_cannot_be_told_apart_lose_no_ham():
 
 
 def test_sides_far_apart_leave_room_for_new_kinds_of_good_mail():
-    fitted = fit_scores(normal(-9, 2, 3000), normal(14, 2, 1000))
-    assert 4 < fitted.cut < 6
-    assert fitted.spam_caught == 1
+    fitted = fit_scores([-9.0] * 3000, [6.0] * 200 + [14.0] * 800)
+    assert fitted.cut == pytest.approx(6 + 0.9)
+    assert fitted.spam_caught == 0.8
     assert fitted.ham_lost > 0
-
-
-@pytest.mark.parametrize(("low_spam", "cut"), [(6.0, 6), (9.0, 7)])
-def test_a_model_that_has_dropped_good_mail_gets_a_higher_cut(low_spam, cut, monkeypatch):
-    mails = [LearnedMail("ham", False)] * 500 + [LearnedMail("spam", False)] * 600
-    scores = np.array([-5.0] * 500 + [low_spam] * 100 + [10.0] * 500)
-    monkeypatch.setattr(fitting, "held_out_log_odds", lambda *_: scores)
-    assert fit(mails, None, keep=500).cut == cut
-    assert fit(mails, None, keep=600).cut == fit(mails, None).cut < 5
 
 
 def test_the_calibration_equals_scikit_learns():
@@ -170,7 +203,7 @@ def test_the_fitted_prior_never_favours_spam():
 
 
 def test_the_public_corpus_gets_a_higher_cut(examples, monkeypatch):
-    scores = np.array([-9.0] * 60 + [6.0] * 10 + [10.0] * 20)
+    scores = np.array([-9.0] * 60 + [2.0] * 10 + [10.0] * 20)
     monkeypatch.setattr(fitting, "held_out_log_odds", lambda *_: scores)
     assert fit(*as_arrays(examples)).cut < 4
     assert fit(*as_arrays(examples, public=True)).cut == pytest.approx(5.3)
