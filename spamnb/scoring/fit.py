@@ -21,7 +21,8 @@ MOST_MAILS = 3000
 """Of each side, so that a fit's time and memory are bounded."""
 TOP_SHARE, FEWEST_AT_TOP = 0.02, 3
 MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN, MARGIN_LESS, LEAST_MARGIN = 26.5, 0.25, 1.75, 0.15
-SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.1
+SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.12
+MOST_OF_TYPICAL_SPAM, MOST_ROOM = 0.7, 8.0
 MISFILED_PER_SEEN, MOST_MISFILED = 1.4, 0.1
 PUBLIC_CUT = 5.3
 """A user's good mail seldom scores this high by the public corpus's counts."""
@@ -69,10 +70,8 @@ def fit_scores(ham: list[HeldOut], spam: list[HeldOut], lowest_cut: float = 0) -
     top = _scores(ham)[-at_top:].mean()
     # Open senders have a cut of their own, so their mail need not raise everyone's.
     closed_top = _scores([mail for mail in ham if not mail.arrival.is_open] or ham)[-at_top:].mean()
-    # Good mail of a kind not yet seen scores like the mildest spam. The further the user's good
-    # mail lies from spam, the fewer kinds it has.
-    room = np.quantile(spam_scores, SPAM_GIVEN_UP) + FOR_NARROW_MAIL * max(0, -top)
-    cut = max(closed_top + margin, room, lowest_cut, (logit(SURE) - prior) / scale)
+    least = max(room_for_new_kinds(top, spam_scores), lowest_cut, (logit(SURE) - prior) / scale)
+    cut = max(closed_top + margin, least)
     fitted = Fit(VERSION, _rounded(cut), _rounded(scale), _rounded(prior))
     fitted = fitted._replace(open_margin=_rounded(max(OPEN_MARGIN, top + margin - cut)))
     first = [mail for mail in ham if mail.arrival.is_first]
@@ -82,6 +81,16 @@ def fit_scores(ham: list[HeldOut], spam: list[HeldOut], lowest_cut: float = 0) -
         new_sender_lost=_loss(fitted, first) if len(first) >= FEWEST_NEW_SENDERS else None,
         new_senders=len(first),
     )
+
+
+def room_for_new_kinds(top: float, spam: Scores) -> float:
+    """Good mail of a kind not yet seen, such as a first receipt, scores like the mildest spam.
+
+    The further below zero the `top` of the user's good mail lies, the fewer kinds that has.
+    """
+    room = np.quantile(spam, SPAM_GIVEN_UP) + FOR_NARROW_MAIL * max(0, -top)
+    # Spam that is all of one campaign has no mild end.
+    return float(min(room, MOST_OF_TYPICAL_SPAM * np.median(spam), MOST_ROOM))
 
 
 def without_misfiled(ham: list[HeldOut], spam: Scores) -> list[HeldOut]:

@@ -12,12 +12,12 @@ import spamnb
 from spamnb.bayes.counts import Counts
 from spamnb.bayes.matrix import FieldMatrix, LearnedMail, ones_at
 from spamnb.features.extract import Extractor
+from spamnb.legacy.format1 import from_format_1
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
 from spamnb.scoring import fit as fitting
 from spamnb.scoring.fit import HeldOut, calibration, fit, without_misfiled
 from spamnb.scoring.fitted import VERSION, Arrival, Fit, from_stored, unfitted
-from spamnb.legacy.format1 import from_format_1
 from spamnb.scoring.held_out import blocks_by_time, held_out_log_odds
 from spamnb.scoring.judge import Judge, Options
 
@@ -123,7 +123,7 @@ def test_the_cut_stays_above_good_mail_that_is_close_to_spam():
 
 
 def test_open_senders_mail_raises_their_own_cut_alone():
-    ham, spam = held([-3.0] * 900), held([3.0] * 200 + [12.0] * 800)
+    ham, spam = held([-3.0] * 2900), held([3.0] * 200 + [12.0] * 800)
     plain = fitting.fit_scores(ham + held([-1.0] * 100, is_open=True), spam)
     bulky = fitting.fit_scores(ham + held([7.0] * 100, is_open=True), spam)
     assert plain.open_margin == 2.5
@@ -151,7 +151,7 @@ def test_the_loss_among_new_senders_rests_on_their_first_mails_alone(new, lost):
 
 
 def test_the_cut_of_release_2_0_serves_until_it_is_refitted():
-    stored = dict(version=10, cut=2.2, scale=1.5, prior=0.0, ham_lost=0.001, spam_caught=0.9)
+    stored = {"version": 10, "cut": 2.2, "scale": 1.5, "prior": 0.0, "ham_lost": 0.001, "spam_caught": 0.9}
     fitted = from_stored(stored, {"ham": 900, "spam": 900})
     assert (fitted.cut, fitted.scale, fitted.open_margin) == (2.2, 1.5, 2.5)
     assert from_stored(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
@@ -184,9 +184,14 @@ def test_sides_that_cannot_be_told_apart_lose_no_ham():
 
 def test_sides_far_apart_leave_room_for_new_kinds_of_good_mail():
     fitted = fit_scores([-9.0] * 3000, [6.0] * 200 + [14.0] * 800)
-    assert fitted.cut == pytest.approx(6 + 0.9)
+    assert fitted.cut == pytest.approx(6 + 0.12 * 9)
     assert fitted.spam_caught == 0.8
     assert fitted.ham_lost > 0
+
+
+@pytest.mark.parametrize(("score", "cut"), [(9.0, 6.3), (25.0, 8)])
+def test_spam_that_is_all_alike_leaves_milder_spam_within_reach(score, cut):
+    assert fit_scores([-9.0] * 300, [score] * 300).cut == pytest.approx(cut)
 
 
 def test_the_calibration_equals_scikit_learns():
