@@ -135,8 +135,11 @@ def calibration(ham: Scores, spam: Scores) -> tuple[float, float]:
     targets = np.repeat([doubt, 1 - doubt], sizes)
     found = np.zeros(2)
     for _ in range(_NEWTON_STEPS):
-        chances = (1 + np.tanh(found @ inputs / 2)) / 2
-        curvature = (inputs * weights * chances * (1 - chances)) @ inputs.T + 1e-9 * np.eye(2)
-        found += np.linalg.solve(curvature, inputs @ (weights * (targets - chances)))
+        # No `@` or `solve`: BLAS takes 32 MB for them, and ends the process if it cannot.
+        chances = (1 + np.tanh((found[0] * inputs[0] + found[1]) / 2)) / 2
+        curvature = np.einsum("im,jm,m->ij", inputs, inputs, weights * chances * (1 - chances))
+        (a, b), (_, c) = curvature + 1e-9 * np.eye(2)
+        slope = np.sum(inputs * weights * (targets - chances), axis=1)
+        found += (np.array([c, a]) * slope - b * slope[::-1]) / (a * c - b * b)
     # The prior never favours spam, or a mail without evidence might pass a user's own threshold.
     return max(_LEAST_SCALE, found[0]), min(0.0, found[1])

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 @lru_cache(2000)
 def registered_domain(host: str) -> str:
     """The part that someone has bought: "shop.co.uk" of "mail.shop.co.uk"."""
-    return _private_suffix()(host) or host
+    return (host.count(".") > 1 and _private_suffix()(host)) or host
 
 
 @cache

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from spamnb.bayes.counts import SPAM
+from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.scoring.fitted import Arrival
 from spamnb.senders.authentication import Proof
 
 _DAY = 86_400
+_MUCH_SPAM = 10
+"""An address that has sent so much is not vouched for by a few mails that lie misfiled."""
 
 
 class Deed(StrEnum):
@@ -77,9 +79,10 @@ def _why_known(theirs: Noted, written: list[float]) -> str:
     answered = [note.when for note in kept if note.deed == Deed.ANSWERED]
     if any(when > last_junked for when in written + answered):
         return "you have written to the sender"
-    if junked:
+    good, spam = good_and_spam(Counter(label for _, label in theirs if label))
+    if junked or spam >= max(_MUCH_SPAM, good / 4):
         return ""
-    if any(label not in (SPAM, None) for _, label in theirs):
+    if good:
         return "you have kept mail from the sender"
     days = {note.arrived // _DAY for note in kept if note.deed == Deed.READ}
     return "you have read the sender's mail on several days" if len(days) > 1 else ""

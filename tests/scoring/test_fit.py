@@ -151,7 +151,14 @@ def test_the_loss_among_new_senders_rests_on_their_first_mails_alone(new, lost):
 
 
 def test_the_cut_of_release_2_0_serves_until_it_is_refitted():
-    stored = {"version": 10, "cut": 2.2, "scale": 1.5, "prior": 0.0, "ham_lost": 0.001, "spam_caught": 0.9}
+    stored = {
+        "version": 10,
+        "cut": 2.2,
+        "scale": 1.5,
+        "prior": 0.0,
+        "ham_lost": 0.001,
+        "spam_caught": 0.9,
+    }
     fitted = from_stored(stored, {"ham": 900, "spam": 900})
     assert (fitted.cut, fitted.scale, fitted.open_margin) == (2.2, 1.5, 2.5)
     assert from_stored(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
