@@ -1,7 +1,7 @@
 """What is noted of each mail, and what a sender's notes add up to."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from spamnb.senders.authentication import Proof
 
 _DAY = 86_400
 _MUCH_SPAM = 10
-"""An address that has sent so much is not vouched for by a few mails that lie misfiled."""
 
 
 class Deed(StrEnum):
@@ -79,13 +78,19 @@ def _why_known(theirs: Noted, written: list[float]) -> str:
     answered = [note.when for note in kept if note.deed == Deed.ANSWERED]
     if any(when > last_junked for when in written + answered):
         return "you have written to the sender"
-    good, spam = good_and_spam(Counter(label for _, label in theirs if label))
-    if junked or spam >= max(_MUCH_SPAM, good / 4):
+    labels = Counter(label for _, label in theirs if label)
+    if junked or _is_much_spam(labels):
         return ""
-    if good:
+    if labels.keys() - {SPAM}:
         return "you have kept mail from the sender"
     days = {note.arrived // _DAY for note in kept if note.deed == Deed.READ}
     return "you have read the sender's mail on several days" if len(days) > 1 else ""
+
+
+def _is_much_spam(labels: Counter[str]) -> bool:
+    """Such an address is not vouched for by a few mails that lie misfiled."""
+    good, spam = good_and_spam(labels)
+    return spam >= max(_MUCH_SPAM, good / 4)
 
 
 def still_needed(notes: Mapping[str, Note]) -> set[str]:
@@ -101,6 +106,7 @@ def still_needed(notes: Mapping[str, Note]) -> set[str]:
 def arrivals(mails: Mapping[str, tuple[Note, str | None]]) -> Iterator[tuple[str, Arrival]]:
     """How each mail's sender stood when it came, as far as earlier mail shows. A fit needs it."""
     known: set[str] = set()
+    labels: dict[str, Counter[str]] = defaultdict(Counter)
     spam_over_good: Counter[tuple[str, int]] = Counter()
     for key, (note, label) in sorted(mails.items(), key=lambda item: item[1][0].arrived):
         is_genuine = bool(note.address) and note.proof != Proof.FORGED
@@ -111,4 +117,8 @@ def arrivals(mails: Mapping[str, tuple[Note, str | None]]) -> Iterator[tuple[str
         known.update(note.sent)
         if label and is_genuine:
             spam_over_good[note.domain, note.proof] += 1 if label == SPAM else -1
-            (known.discard if label == SPAM else known.add)(note.address)
+            labels[note.address][label] += 1
+            if note.deed == Deed.JUNKED or _is_much_spam(labels[note.address]):
+                known.discard(note.address)
+            elif label != SPAM:
+                known.add(note.address)

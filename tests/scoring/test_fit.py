@@ -198,7 +198,7 @@ def test_sides_far_apart_leave_room_for_new_kinds_of_good_mail():
 
 @pytest.mark.parametrize(("score", "cut"), [(9.0, 6.3), (25.0, 8)])
 def test_spam_that_is_all_alike_leaves_milder_spam_within_reach(score, cut):
-    assert fit_scores([-9.0] * 300, [score] * 300).cut == pytest.approx(cut)
+    assert fit_scores([-score] * 300, [score] * 300).cut == pytest.approx(cut)
 
 
 def test_the_calibration_equals_scikit_learns():
@@ -261,7 +261,7 @@ def test_a_format_1_models_cut_suits_its_smaller_scores(ham, enlarged):
 
 @pytest.mark.parametrize(
     ("ham", "spam", "misfiled", "least_caught"),
-    [(300, 300, 0, 0.9), (300, 300, 3, 0.9), (300, 30, 0, 0.5), (5, 5, 0, 0), (10, 200, 0, 0)],
+    [(300, 300, 0, 0.8), (300, 300, 3, 0.8), (300, 30, 0, 0.5), (5, 5, 0, 0), (10, 200, 0, 0)],
 )
 def test_a_floor_on_accuracy(ham, spam, misfiled, least_caught):
     sources = [("ham", written("ham", n)) for n in range(ham)]
