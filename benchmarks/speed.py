@@ -6,7 +6,9 @@ import re
 import shlex
 import shutil
 import sys
+import time
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import spamnb
@@ -19,10 +21,13 @@ from benchmarks.server import served
 from benchmarks.tables import Table, judged
 
 PROGRAMS = ("bogofilter", "spamc", "time", "timeout")
-LARGE = 40_000
+LARGE, HTML_MAILS = 40_000, 1000
+SETTLING_SECONDS = 3
+"""A folder that changed a moment ago is listed again, whatever its time says."""
 PYTHON = Job([sys.executable, "-c", "import click, email.parser"])
 HEADS = ["work", "spamnb", "beside", "ratio", "target"]
-FIVE_ROUNDS = [NOTHING] * 6
+THREE_ROUNDS, FIVE_ROUNDS = [NOTHING] * 4, [NOTHING] * 6
+_HTML_PART = re.compile(rb"(?im)^content-type:\s*text/html")
 _WORD = re.compile(rb"(?<![\w<=/-])[A-Za-z]{3,}(?![\w:=/-])")
 _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*<?")
 
@@ -30,32 +35,29 @@ _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*<?")
 def measure(setup: Setup) -> dict[str, Table]:
     # An editable install may lack bytecode, and each start would then compile the source.
     compileall.compile_dir(spamnb.__path__[0], quiet=1)
-    corpus, model = setup.corpora[0], setup.scratch / "model.joblib"
-    train = lay_out(corpus.train, setup.scratch / "train")
-    test = lay_out(corpus.test, setup.scratch / "test")
-    mails = [item.path for item in corpus.test]
-    words = setup.scratch / "bogofilter"
-    bogofilter = ["bogofilter", "-C", "-d", str(words)]
-    table = [HEADS]
+    corpus, home = setup.corpora[0], setup.scratch / "public"
+    table = [HEADS, *_batches("mails", corpus.train, corpus.test, home, 1.9, 1.3)]
+    if html := _html_mail(setup):
+        table += _batches("HTML mails", html, html, setup.scratch / "html", 2.5, 2.5)
 
-    ours = Job(_command(model, "train", train), before=lambda: model.unlink(missing_ok=True))
-    script = " && ".join(
-        shlex.join([*bogofilter, flag, "-B", str(train / label)])
-        for flag, label in (("-n", "ham"), ("-s", "spam"))
+    model, mails = home / "model.joblib", [item.path for item in corpus.test]
+    classify = _command(model, "classify", home / "test", "--format")
+    jobs = [
+        Job([*classify, "label"]),
+        Job([*classify, "json", "--top", 0]),
+        Job([*classify, "json"]),
+    ]
+    labels, bare, explained = costs_in_turns(jobs, THREE_ROUNDS)
+    table.append(_timed("`classify --format json --top 0`", bare, labels, "labels"))
+    table.append(_timed("`classify --format json`", explained, labels, "labels"))
+    jobs = [Job([SPAMNB, "evaluate", home / "train"]), _training(home)]
+    evaluation, training = costs_in_turns(jobs, THREE_ROUNDS)
+    table.append(
+        _timed(f"`evaluate` of {len(corpus.train):,} mails", evaluation, training, "`train`")
     )
-    theirs = Job(["sh", "-c", script], before=lambda: shutil.rmtree(words, ignore_errors=True))
-    work = f"`train` of {len(corpus.train):,} mails"
-    spent, beside = costs_in_turns([ours, theirs], FIVE_ROUNDS)
-    table.append(_timed(work, spent, beside, "bogofilter", 1.5))
-
-    ours = Job(_command(model, "classify", test, "--format", "verdict"))
-    theirs = Job([*bogofilter, "-T", "-B", test / "ham", test / "spam"], ok=(0, 1, 2))
-    work = f"`classify` of {len(mails):,} mails"
-    spent, beside = costs_in_turns([ours, theirs], FIVE_ROUNDS)
-    table.append(_timed(work, spent, beside, "bogofilter", 1.5))
 
     with served(model) as server:
-        theirs = Job([*bogofilter, "-p", "-e"])
+        theirs = Job([*_bogofilter(home), "-p", "-e"])
         client, beside = costs_in_turns([Job(server.spamc), theirs], _spread(mails, 1000))
         both = client._replace(megabytes=server.peak_megabytes())
     table.append(
@@ -64,10 +66,55 @@ def measure(setup: Setup) -> dict[str, Table]:
 
     jobs = [Job(_command(model, "filter")), Job(_command(model, "classify")), PYTHON]
     delivery, explanation, python = costs_in_turns(jobs, _spread(mails, 40))
-    table.append(_timed("`filter` of one mail", delivery, python, "Python", 1.3))
+    table.append(_timed("`filter` of one mail", delivery, python, "Python", 1.15))
     table.append(_timed("`classify` of one mail", explanation, python, "Python"))
     table.append(_size(model, len(corpus.train)))
     return {"speed": table, "large": _large(corpus.train, corpus.test, setup.scratch)}
+
+
+def _batches(
+    kind: str, train: Sequence[Item], test: Sequence[Item], home: Path, *targets: float
+) -> Table:
+    """Train and classify beside bogofilter. The mail and both models stay in `home`."""
+    lay_out(train, home / "train")
+    tested = lay_out(test, home / "test")
+    script = " && ".join(
+        shlex.join([*_bogofilter(home), flag, "-B", str(home / "train" / label)])
+        for flag, label in (("-n", "ham"), ("-s", "spam"))
+    )
+    theirs = Job(["sh", "-c", script], lambda: shutil.rmtree(home / "words", ignore_errors=True))
+    trained, beside = costs_in_turns([_training(home), theirs], FIVE_ROUNDS)
+    rows = [_timed(f"`train` of {len(train):,} {kind}", trained, beside, "bogofilter", targets[0])]
+
+    ours = Job(_command(home / "model.joblib", "classify", tested, "--format", "verdict"))
+    theirs = Job([*_bogofilter(home), "-T", "-B", tested / "ham", tested / "spam"], ok=(0, 1, 2))
+    classified, beside = costs_in_turns([ours, theirs], FIVE_ROUNDS)
+    work = f"`classify` of {len(test):,} {kind}"
+    return [*rows, _timed(work, classified, beside, "bogofilter", targets[1])]
+
+
+def _training(home: Path) -> Job:
+    model = home / "model.joblib"
+    return Job(_command(model, "train", home / "train"), lambda: model.unlink(missing_ok=True))
+
+
+def _bogofilter(home: Path) -> list[str]:
+    return ["bogofilter", "-C", "-d", str(home / "words")]
+
+
+def _html_mail(setup: Setup) -> list[Item]:
+    """The wanted newsletters, and the corpora's last HTML spam. Without the former, none."""
+    wanted = dict(c.new_kind for c in setup.corpora if c.new_kind).get("wanted")
+    if not wanted:
+        return []
+    spam = [item for corpus in setup.corpora for item in of_class(corpus.ordered, "spam")]
+    html = [item for item in spam if _HTML_PART.search(item.path.read_bytes())]
+    chosen = [*wanted, *html[len(wanted) - HTML_MAILS :]]
+    # Each corpus numbers its files from 0.
+    renamed = [setup.scratch / f"{number:04}.eml" for number in range(len(chosen))]
+    for item, path in zip(chosen, renamed):
+        path.hardlink_to(item.path)
+    return [item._replace(path=path) for item, path in zip(chosen, renamed)]
 
 
 def _large(train: Sequence[Item], test: Sequence[Item], scratch: Path) -> Table:
@@ -79,7 +126,7 @@ def _large(train: Sequence[Item], test: Sequence[Item], scratch: Path) -> Table:
     if held != LARGE:
         raise Failed(f"the large model holds {held:,} mails, not {LARGE:,}")
     size = _size(model, held)
-    (again,) = costs_in_turns([training], [NOTHING] * 4)
+    (again,) = costs_in_turns([training], THREE_ROUNDS)
     dumped = cost(Job(_command(model, "dump"), stdout=dump))
     loaded = cost(Job(_command(scratch / "loaded.joblib", "load")), dump)
     spam = [item.path for item in of_class(test, "spam")]
@@ -97,6 +144,7 @@ def _large(train: Sequence[Item], test: Sequence[Item], scratch: Path) -> Table:
         _peak("`dump`", dumped),
         _peak("`load`", loaded, 400),
         _evaluation(mail, first),
+        *_sorting(mail, test, scratch),
         size,
     ]
 
@@ -121,6 +169,31 @@ def _evaluation(mail: Path, training: Cost) -> list[str]:
     if evaluation.seconds >= patience:
         return ["`evaluate`", f"not finished in {patience} s", "", "", judged("2", is_met=False)]
     return _timed("`evaluate`", evaluation, training, "`train`", 2)
+
+
+def _sorting(mail: Path, arriving: Sequence[Item], scratch: Path) -> Table:
+    """A Maildir with the spam in Junk, a quarter of the rest in the inbox, and an archive."""
+    maildir, delivered = scratch / "Maildir", iter(arriving)
+    for folder, part in product(("", ".Archive", ".Junk"), ("cur", "new", "tmp")):
+        (maildir / folder / part).mkdir(parents=True, exist_ok=True)
+    for number, path in enumerate(sorted(mail.glob("*/*.eml"))):
+        folder = ".Junk" if path.parent.name == "spam" else ".Archive" if number % 4 else ""
+        (maildir / folder / "cur" / f"{path.stem}:2,S").hardlink_to(path)
+
+    def deliver() -> None:
+        path = next(delivered).path
+        shutil.copyfile(path, maildir / "new" / f"new{path.stem}")
+
+    command = _command(scratch / "sorting.joblib", "sort", maildir)
+    first = cost(Job(command))
+    (one,) = costs_in_turns([Job(command, deliver)], FIVE_ROUNDS)
+    time.sleep(SETTLING_SECONDS)
+    (none,) = costs_in_turns([Job(command)], FIVE_ROUNDS)
+    return [
+        _peak("the first `sort`", first, 300),
+        ["`sort` with one new mail", str(one), "", "", judged("0.6 s", one.seconds <= 0.6)],
+        _peak("`sort` with nothing new", none),
+    ]
 
 
 def _multiply(items: Sequence[Item], folder: Path) -> None:
