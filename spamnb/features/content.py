@@ -4,11 +4,11 @@ Stems come from all of it. The other fields read only its two ends, which bounds
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, pairwise
 from operator import itemgetter
 
-from spamnb.features.words import LONGEST_WORD, fold, split_spans, split_words
+from spamnb.features.words import split_words, undisguised
 from spamnb.mail.mime import Mail
 
 _FIRST_WORDS, _LAST_WORDS = 85, 35
@@ -58,7 +58,9 @@ def _as_read(pieces: list[str]) -> list[str]:
     text = "".join(pieces)
     if text.isascii() and text.isprintable():
         return pieces
-    return printable(fold(" ".join([piece[:_OPENING_CHARACTERS] for piece in pieces]))).split()
+    return printable(
+        undisguised(" ".join([piece[:_OPENING_CHARACTERS] for piece in pieces]))
+    ).split()
 
 
 def printable(text: str) -> str:
@@ -87,7 +89,7 @@ def spellings(content: Content) -> list[str]:
 
 
 def symbols(content: Content) -> list[str]:
-    text = fold(f"{content.mail.subject} {content.mail.text.lstrip()}"[:_SYMBOL_CHARACTERS])
+    text = undisguised(f"{content.mail.subject} {content.mail.text.lstrip()}"[:_SYMBOL_CHARACTERS])
     # The pattern is slow to pass over letters, so those of ASCII go first.
     runs = {*text.encode(errors="replace").translate(_BLANK_LETTERS).decode().split()}
     return _SYMBOLS.findall(printable(" ".join(runs)))
@@ -101,18 +103,6 @@ def opening(content: Content) -> Iterable[str]:
     text = "_".join(content.first_pieces[: _OPENING_CHARACTERS // 2])
     runs: tuple[str, ...] = _RUNS_OF_FOUR(text)
     return runs[: max(0, len(text) - 3)]
-
-
-def opening_sources(content: Content) -> Iterator[tuple[str, str]]:
-    return zip(opening(content), _words_around("_".join(content.first_pieces), 4))
-
-
-def _words_around(text: str, length: int) -> Iterator[str]:
-    """For each run of so many characters in `text`, the whole words that it overlaps."""
-    spans = [*split_spans(text[: _OPENING_CHARACTERS + LONGEST_WORD])]
-    span_at = [number for number, span in enumerate(spans) for _ in span]
-    for at, first in enumerate(span_at):
-        yield "".join(spans[first : span_at[at : at + length][-1] + 1])
 
 
 def hiding(content: Content) -> list[str]:
@@ -131,9 +121,9 @@ def _hides_much(content: Content) -> bool:
 
 
 def _is_disguised(content: Content) -> bool:
-    """Whether most of the first pieces are plain ASCII only once their letters are folded."""
+    """Whether most of the first pieces are plain ASCII only once their disguise is undone."""
     written, read = content.written_pieces, content.first_pieces
     if read is written:
         return False
-    folded = sum(map(str.isascii, read)) - sum(map(str.isascii, written))
-    return folded > max(_MANY_DISGUISED_WORDS, len(read) / 2)
+    plain = sum(map(str.isascii, read)) - sum(map(str.isascii, written))
+    return plain > max(_MANY_DISGUISED_WORDS, len(read) / 2)

@@ -16,7 +16,7 @@ _BOXED_LETTERS = tuple(
 # A longer run of accents would take quadratic time to normalise.
 _LONGEST_RUN = 400
 _SPAN = re.compile(" +|w+|1")
-_PLAIN_LETTERS = frozenset(map(chr, [*range(0x80), *range(0xC0, 0x132)]))  # nothing to fold
+_PLAIN_LETTERS = frozenset(map(chr, [*range(0x80), *range(0xC0, 0x132)]))  # these disguise nothing
 
 
 class _Table(dict[int, str]):
@@ -50,13 +50,13 @@ def _kind(character: str) -> str:
     return " " if spaced == " " else "1" if len(spaced) > 1 else "w"
 
 
-def _if_foldable(character: str) -> str:
+def _unless_plain(character: str) -> str:
     is_alone = _kind(character) != "w"
-    is_plain = character in _PLAIN_LETTERS or (is_alone and _fold_span(character) == character)
+    is_plain = character in _PLAIN_LETTERS or (is_alone and _plain_span(character) == character)
     return "" if is_plain else character
 
 
-_SPACING, _KINDS, _FOLDABLE = _Table(_spaced), _Table(_kind), _Table(_if_foldable)
+_SPACING, _KINDS, _NOT_PLAIN = _Table(_spaced), _Table(_kind), _Table(_unless_plain)
 _ASCII_SPACING = bytes(
     code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
     for code in range(256)
@@ -64,7 +64,7 @@ _ASCII_SPACING = bytes(
 
 
 def split_words(text: str) -> list[str]:
-    """The words of `text` in lower case, each in its plain form (see folding.py)."""
+    """The words of `text` in lower case, each in its plain form (see disguises.py)."""
     pieces = text.encode(errors="replace").translate(_ASCII_SPACING).decode().split()
     if text.isascii():
         return pieces
@@ -80,31 +80,33 @@ def split_words(text: str) -> list[str]:
 @remembered
 def _words_beyond_ascii(piece: str) -> list[str]:
     runs = [run for run in piece.translate(_SPACING).split() if len(run) <= _LONGEST_RUN]
-    folded = " ".join(map(_fold_span, runs))
-    return folded.replace("İ", "i").lower().translate(_SPACING).split()
+    plain = " ".join(map(_plain_span, runs))
+    return plain.replace("İ", "i").lower().translate(_SPACING).split()
 
 
-def fold(text: str) -> str:
+def undisguised(text: str) -> str:
     """`text` with each word in its plain form. Capitals and what stands between words stay."""
     if text.isascii():
         return text
-    return " ".join([piece if piece.isascii() else _fold_piece(piece) for piece in text.split(" ")])
+    return " ".join(
+        [piece if piece.isascii() else _plain_piece(piece) for piece in text.split(" ")]
+    )
 
 
 @remembered
-def _fold_piece(piece: str) -> str:
-    return "".join(map(_fold_span, split_spans(piece))) if piece.translate(_FOLDABLE) else piece
+def _plain_piece(piece: str) -> str:
+    return "".join(map(_plain_span, split_spans(piece))) if piece.translate(_NOT_PLAIN) else piece
 
 
 @remembered
-def _fold_span(span: str) -> str:
+def _plain_span(span: str) -> str:
     spaced = span.translate(_SPACING)
     word = spaced.strip()[:_LONGEST_RUN]
     if _PLAIN_LETTERS.issuperset(word):
         return span if spaced.isspace() else word
-    from spamnb.features.folding import fold_word
+    from spamnb.features.disguises import plain_word
 
-    return fold_word(word)
+    return plain_word(word)
 
 
 def split_spans(text: str) -> list[str]:

@@ -46,7 +46,7 @@ _VIETNAMESE = re.compile("[\u1ea0-\u1ef1\u1ef4-\u1ef9]")
 _VOWELS = re.compile("[aeiouyAEIOUY]+")
 
 
-def fold_word(word: str) -> str:
+def plain_word(word: str) -> str:
     """The plain form of a run of letters and marks. Capitals stay."""
     word = unicodedata.normalize("NFKC", _DECORATION.sub("", word))
     word = "".join(map(_plain_letter, word.translate(_LATIN_VARIANTS)))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamnb.features.words import fold, split_spans, split_words
+from spamnb.features.words import split_spans, split_words, undisguised
 
 
 def marked(mark):
@@ -32,9 +32,9 @@ def marked(mark):
         *map(marked, "\u0301\u0307\u0308\u0332\u0336\u20dd"),
     ],
 )
-def test_a_disguised_word_folds_to_the_plain_one(disguise):
+def test_a_disguised_word_reads_as_the_plain_one(disguise):
     assert split_words(f"buy {disguise}!") == ["buy", "marigolds"]
-    assert fold(f"Buy {disguise}!").lower() == "buy marigolds!"
+    assert undisguised(f"Buy {disguise}!").lower() == "buy marigolds!"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_real_words_keep_their_letters(text, form):
     written = unicodedata.normalize(form, text)
     composed = unicodedata.normalize("NFC", text)
     assert split_words(written) == composed.lower().split()
-    assert fold(written) == composed
+    assert undisguised(written) == composed
 
 
 @pytest.mark.parametrize(
@@ -71,12 +71,12 @@ def test_real_words_keep_their_letters(text, form):
         ("İstanbul", "istanbul"),
     ],
 )
-def test_other_languages_fold_to_their_own_words(written, word):
+def test_other_languages_read_as_their_own_words(written, word):
     assert split_words(written) == [word]
 
 
-def test_folding_keeps_capitals_and_punctuation():
-    assert fold("FRЕЕ “Viаgrа”,\n€5") == "FREE “Viagra”,\n€5"
+def test_undisguising_keeps_capitals_and_punctuation():
+    assert undisguised("FRЕЕ “Viаgrа”,\n€5") == "FREE “Viagra”,\n€5"
 
 
 @given(st.text("aB оЖ-ᴍ\u0301\u0336\u200b園é"))
