@@ -18,7 +18,7 @@ from spamnb.bayes.matrix import Flags, LearnedMail, Matrix, MatrixOf, count
 NEWEST = 500
 """Only so many of each side's mails are searched."""
 FEWEST_TERMS, FEWEST_MAILS = 6, 5
-SOME, MOST, NEARLY_ALL = 0.05, 0.75, 0.9
+A_FEW, SOME, MOST, NEARLY_ALL = 0.01, 0.05, 0.75, 0.9
 _TEXT_FIELDS = (WORD, "pair", "plain", "spelling", "opening", "subject", "symbol")
 
 
@@ -66,7 +66,7 @@ def _added(
         if np.median((x @ (is_word & is_added) - most * (x @ is_word))[here]) <= 0:
             if np.any(is_opening & (share >= NEARLY_ALL)):
                 is_added |= is_opening  # it holds as much of the text as a subject leaves room for
-            found[columns] |= is_added & (share >= SOME) & (holding >= on_side / 2)
+            found[columns] |= is_added & (share >= A_FEW) & (holding >= on_side / 2)
     return found
 
 
