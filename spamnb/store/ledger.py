@@ -86,11 +86,12 @@ class Corrections(_Typed[Correction]):
 class Entries(_Typed[Entry]):
     """By key: the mail's identity, and for text without headers "+" and a hash of its path."""
 
-    def __init__(self, stored: Stored | None) -> None:
+    def __init__(self, records: Records, stored: Stored | None) -> None:
+        super().__init__(records)
         self.start_from(stored)
 
     def start_from(self, stored: Stored | None) -> None:
-        self._stored, self.records = stored, stored.records(MAILS) if stored else Records()
+        self._stored = stored
         self._current: dict[str, Entry] = {}
         self._saved: dict[str, Entry | None] = {}
 
@@ -130,7 +131,7 @@ class Ledger:
     def __init__(self, stored: Stored | None = None) -> None:
         self._stored = stored
         self._tables: dict[str, Records] = {}
-        self.entries = Entries(stored)
+        self.entries = Entries(self.records(MAILS), stored)
         self.corrections = Corrections(self.records(CORRECTIONS))
 
     def records(self, name: str) -> Records:
@@ -143,7 +144,7 @@ class Ledger:
         self.records(name).clear()
 
     def keys_starting(self, prefix: str) -> list[str]:
-        return self.entries.records.keys_starting(prefix)
+        return self.records(MAILS).keys_starting(prefix)
 
     @property
     def has_format_1_keys(self) -> bool:
@@ -174,6 +175,7 @@ class Ledger:
     def saved_in(self, stored: Stored) -> None:
         """Carry on from a file that now holds all of this, with the mails at new places."""
         self._stored = stored
+        self.records(MAILS).become(stored.records(MAILS))
         self.entries.start_from(stored)
         for table in self._tables.values():
             table.mark_saved()

@@ -80,6 +80,8 @@ def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
             assert everything(draft.model().counts) == everything(expected)
             assert draft.save(path, fold=fold).mails == expected.mails
             assert draft.is_current(path)
+            assert draft.ledger.records("mails") is entries.records
+            assert entries.records.as_dict() == ModelFile(path).records("mails").as_dict()
             assert ModelFile(path).records("notes").as_dict() == dict(notes)
             for model in (ModelFile(path).model(), draft.model()):
                 assert everything(model.counts) == everything(expected)
