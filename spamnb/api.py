@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from spamnb.config import model_path
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import Request
+from spamnb.learning.change import Change, ModelOptions
 from spamnb.learning.correction import correct_mails, forget_mails
-from spamnb.learning.intent import Given, one_mail_or_all, split_by_intent
 from spamnb.learning.summary import Summary
-from spamnb.mailboxes.labelled import class_name
 from spamnb.mailboxes.message import Message
+from spamnb.mailboxes.named import Single, open_named
+from spamnb.mailboxes.names import class_name
 from spamnb.mailboxes.reading import given_message
-from spamnb.mailboxes.sources import check_source, list_source
 
 Path = str | os.PathLike[str]
 Source = Path | bytes
@@ -41,26 +40,21 @@ def train(
     `warn` hears of each file that is skipped, and `progress` of each mail that is read.
     """
     stems = None if vocabulary is None else tuple(vocabulary)
-    request = Request(model_path(model), language, stems, keep, fresh, dry_run=dry_run)
+    options = ModelOptions(model_path(model), language, stems, keep, fresh, dry_run=dry_run)
     pairs = list(sources)
     paths = [(name, os.fspath(path)) for name, path in pairs if not isinstance(path, bytes)]
-    given, mailboxes = split_by_intent(paths)
-    given += [
-        Given(class_name(name), _message(raw)) for name, raw in pairs if isinstance(raw, bytes)
-    ]
-    if given and corpus is None and not mailboxes:
-        return correct_mails(request, given, warn)
-
-    # A correction has to be quick, and needs none of this.
-    from spamnb.learning.run import learn
-    from spamnb.learning.sources import open_sources
-
+    given = [Single(class_name(c), _message(raw)) for c, raw in pairs if isinstance(raw, bytes)]
+    if given and corpus is None and not paths:
+        return correct_mails(options, given, warn)
     corpus = None if corpus is None else os.fspath(corpus)
-    with open_sources(corpus, mailboxes, password_command, token_command) as folders:
-        summary = learn(request, folders, given, warn=warn, progress=progress, jobs=jobs)
-    for notice in summary.notices:
-        warn(notice)
-    return summary
+    with open_named(corpus, paths, password_command, token_command) as (folders, singles):
+        if not folders:
+            return correct_mails(options, singles + given, warn)
+        from spamnb.learning.run import Hooks, learn  # a correction has to be quick
+
+        for folder in folders:
+            folder.account.is_dry_run = dry_run
+        return learn(Change(options), folders, singles + given, Hooks(warn, progress, jobs))
 
 
 def forget(
@@ -77,13 +71,11 @@ def forget(
             if isinstance(source, bytes):
                 yield _message(source), True
                 continue
-            path = os.fspath(source)
-            check_source(path)
-            found = one_mail_or_all(path, list_source(path))
-            if isinstance(found, Message):
-                yield found, True
-            else:
-                yield from ((message, False) for message in found)
+            with open_named(None, [(None, os.fspath(source))]) as (folders, singles):
+                yield from ((single.message, True) for single in singles)
+                for account, folder, _ in folders:
+                    if not folder.is_ignored:
+                        yield from ((m, False) for m in account.fetch(folder, account.list(folder)))
 
     return forget_mails(model_path(model), mails(), warn)
 

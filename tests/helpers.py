@@ -31,7 +31,13 @@ def about(topic, number):
     """A mail on the topic. A higher number is a day later."""
     words = random.Random(f"{topic}{number}").choices(TOPICS[topic].split(), k=30)
     date = f"Date: {number % 28 + 1} Jan {1990 + number // 28 % 30} 10:00:00 +0000\n"
-    return mail(" ".join(words), " ".join(words[:3]), f"{date}Message-ID: <{number}@example.com>\n")
+    raw = mail(" ".join(words), " ".join(words[:3]), f"{date}Message-ID: <{number}@example.com>\n")
+    return raw.replace(b"ann@", sender_of(topic, number), 1)
+
+
+def sender_of(topic, number):
+    """Good mail is Ann's, and each spam a stranger's."""
+    return b"x%d@" % number if topic == "spam" else b"ann@"
 
 
 HAM, SPAM = about("ham", 1000), about("spam", 1000)

@@ -7,7 +7,7 @@ import click
 
 from spamnb.cli import common
 from spamnb.cli.common import PATH, examples, warn
-from spamnb.config import read_config
+from spamnb.config import model_path, read_config
 from spamnb.errors import SpamnbError
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.report.evaluation import evaluation_text
@@ -76,11 +76,11 @@ def evaluate_command(
     It also lists the mails that are probably misfiled. Your own model is left alone, and only tells
     which mail `sort` has moved and which you have corrected.
     """
-    from spamnb.evaluation.samples import folder_samples, indexed_samples
+    from spamnb.evaluation.samples import read_index, samples_of
     from spamnb.evaluation.study import Study
-    from spamnb.learning.intent import Mailbox
-    from spamnb.learning.sources import open_sources
-    from spamnb.mailboxes.labelled import class_name
+    from spamnb.learning.labelled import labelled_mail
+    from spamnb.learning.run import Hooks
+    from spamnb.mailboxes.named import open_named
 
     sources = common.class_sources(ham, spam, others)
     if (index is None) != (corpus is not None or bool(sources)):
@@ -96,13 +96,12 @@ def evaluate_command(
 
         plots.check_plot_name(plot)
 
-    language = language or DEFAULT_LANGUAGE
+    reading = model_path(model), language or DEFAULT_LANGUAGE, Hooks(warn, jobs=jobs)
     if index:
-        samples = indexed_samples(index, language, jobs, warn)
+        samples = samples_of(labelled_mail([], [*read_index(index)], *reading), is_in_order=True)
     else:
-        mailboxes = [Mailbox(class_name(name), source) for name, source in sources]
-        with open_sources(corpus, mailboxes, password_command, token_command) as folders:
-            samples = folder_samples(folders, model, language, jobs, warn)
+        with open_named(corpus, sources, password_command, token_command) as (folders, singles):
+            samples = samples_of(labelled_mail(folders, singles, *reading), is_in_order=False)
     study = Study(samples, scorers, method or ("kfold" if folds else "time"), folds or 5, jobs)
     report = study.report()
     print(to_json(report) if format_ == "json" else evaluation_text(report))

@@ -1,25 +1,21 @@
 """`spamnb preprocess`."""
 
+import os
+from itertools import islice
+
 import click
 
-from spamnb.cli.common import (
-    PATH,
-    examples,
-    jobs_option,
-    language_option,
-    tell,
-    unused_model_option,
-    warn,
-)
+from spamnb.cli import common
+from spamnb.cli.common import PATH, examples, tell, warn
+from spamnb.config import model_path
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.features.extract import Extractor
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.features.vocabulary import read_vocabulary
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.classes import labelled_sources
-from spamnb.mailboxes.distinct import read_distinct
-from spamnb.mailboxes.labelled import list_classes
+from spamnb.mailboxes.accounts import is_account
 from spamnb.mailboxes.message import STDIN
+from spamnb.mailboxes.named import open_named
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.sources import check_source, list_source
 
@@ -30,18 +26,21 @@ _COUNT = click.IntRange(min=1)
     "preprocess",
     epilog=examples(
         "spamnb preprocess corpus/ --size 2000 -o V.txt",
-        "spamnb preprocess - --vocabulary V.txt < mail.eml",
+        "spamnb preprocess mail.eml --vocabulary V.txt",
     ),
 )
-@click.argument("corpus", metavar="CORPUS|-", type=PATH)
+@click.argument("corpus", metavar="CORPUS|FILE|-", type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="FILE", default="-", help="Default: stdout.")
 @click.option("--min-count", type=_COUNT, metavar="N", help="Keep stems that N mails hold.")
 @click.option("--size", type=_COUNT, metavar="N", help="Keep the N that tell most of the class.")
 @click.option("--matrix", type=PATH, metavar="FILE.npz", help="Save the mail-by-stem matrix.")
-@click.option("--vocabulary", type=PATH, metavar="FILE", help="With -: print the vector over it.")
-@language_option
-@jobs_option
-@unused_model_option
+@click.option(
+    "--vocabulary", type=PATH, metavar="FILE", help="For one mail: print the vector over it."
+)
+@common.language_option
+@common.jobs_option
+@common.login_options
+@common.model_option
 def preprocess_command(
     corpus: str,
     output: str,
@@ -51,26 +50,36 @@ def preprocess_command(
     vocabulary: str | None,
     language: str | None,
     jobs: int | None,
+    password_command: str | None,
+    token_command: str | None,
+    model: str | None,
 ) -> None:
     """Build the vocabulary V, or show one mail's stems.
 
-    Words are stemmed and stop words dropped. With -, the mail comes on stdin.
+    Words are stemmed and stop words dropped. With -, the mail comes on stdin. Of a CORPUS or an
+    ACCOUNT it takes the mail that `train` would learn.
     """
-    if corpus == STDIN and (min_count or size or matrix):
+    is_one = corpus == STDIN or (os.path.exists(corpus) and not os.path.isdir(corpus))
+    is_one = is_one and (corpus == STDIN or not is_account(corpus))
+    if is_one and (min_count or size or matrix):
         raise click.UsageError("--min-count, --size and --matrix need a CORPUS")
-    if corpus != STDIN and vocabulary:
-        raise click.UsageError("--vocabulary goes with -, for one mail on stdin")
+    if vocabulary and not is_one:
+        raise click.UsageError("--vocabulary goes with one mail, in a file or on stdin")
     entries = read_vocabulary(vocabulary).entries if vocabulary else ()
-    extractor = Extractor(language or DEFAULT_LANGUAGE, entries)
-    if corpus == STDIN:
-        lines = _stdin_stems(extractor)
+    language = language or DEFAULT_LANGUAGE
+    if is_one:
+        lines = _stems_of_one(corpus, Extractor(language, entries))
         if entries:
             held = set(lines)
             lines = [f"{entry}\t{entry in held:d}" for entry in entries]
     else:
         from spamnb.corpus.matrix import build_matrix
+        from spamnb.learning.labelled import labelled_mail
+        from spamnb.learning.run import Hooks
 
-        mails = read_distinct(list_classes(labelled_sources(corpus)), extractor.words, jobs, warn)
+        with open_named(corpus, [], password_command, token_command) as (folders, _):
+            found = labelled_mail(folders, [], model_path(model), language, Hooks(warn, jobs=jobs))
+        mails = [(entry.label, mail.name, entry.terms().stems.split()) for entry, mail in found]
         built = build_matrix(mails, min_count or 1, size)
         if matrix:
             built.save(matrix)
@@ -82,10 +91,13 @@ def preprocess_command(
         tell(f"Wrote {len(lines)} stems to {output}.")
 
 
-def _stdin_stems(extractor: Extractor) -> list[str]:
-    check_source(STDIN)
-    (message,) = list_source(STDIN, split_stdin=False)
+def _stems_of_one(source: str, extractor: Extractor) -> list[str]:
+    check_source(source)
+    name = "stdin" if source == STDIN else source
+    messages = [*islice(list_source(source, split_stdin=False), 2)]
+    if len(messages) != 1:
+        raise SpamnbError(f"{name} is not one mail; give one, or a folder with a folder per class")
     try:
-        return extractor.words(Mail(read(message).mail))
+        return extractor.words(Mail(read(messages[0]).mail))
     except Unreadable as problem:
-        raise SpamnbError(f"cannot read stdin: {problem}") from None
+        raise SpamnbError(f"cannot read {name}: {problem}") from None

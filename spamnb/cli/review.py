@@ -1,54 +1,139 @@
-"""`spamnb review`."""
+"""`spamnb review` and `spamnb why`."""
 
+import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
 from spamnb.cli import common
-from spamnb.config import model_path
+from spamnb.cli.classify import explanation_options, words_to_list
+from spamnb.config import AccountConfig, model_path
 from spamnb.errors import SpamnbError
-from spamnb.learning.lesson import DAY
-from spamnb.mailboxes.accounts import account_configs, open_account
+from spamnb.learning.state import DAY
+from spamnb.mailboxes.accounts import account_configs
+from spamnb.report.cells import printable
+from spamnb.report.formats import render
 from spamnb.report.jsonline import to_json
-from spamnb.report.review import review_facts, review_text
+from spamnb.report.review import mail_facts, mail_lines, place, review_facts, review_text
+from spamnb.report.status import iso_time
+from spamnb.sorting import accounts as known
+from spamnb.sorting.recent import judged_unlearned
 from spamnb.sorting.review import review
-from spamnb.sorting.status import RECENT_DAYS, trained_accounts
-from spamnb.store.file import ModelFile
+from spamnb.sorting.status import RECENT_DAYS
+from spamnb.sorting.why import events, find_mail
+from spamnb.store.ledger import Ledger
+
+accounts_argument = click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1, type=common.PATH)
 
 
-@click.command("review", epilog=common.examples("spamnb review", "spamnb review work --days 30"))
-@click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1, type=common.PATH)
-@click.option(
-    "--days",
-    type=click.IntRange(min=1),
-    default=RECENT_DAYS,
-    metavar="N",
-    help=f"Look at the mail of the last N days ({RECENT_DAYS}).",
-)
+def days_option(default: int) -> Callable[[common.Command], common.Command]:
+    text = f"Look at the mail of the last N days ({default})."
+    return click.option(
+        "--days", type=click.IntRange(min=1), default=default, metavar="N", help=text
+    )
+
+
+def meant_accounts(names: Sequence[str], ledger: Ledger, **login: Any) -> list[AccountConfig]:
+    """With no names: those of the config file, or else the local ones that the model knows."""
+    configs = account_configs(names, **login) or known.trained_accounts(ledger)
+    for url in () if names else known.unnamed_servers(ledger, configs):
+        print(*map(printable, known.lines_to_add(url)), sep="\n", file=sys.stderr)
+    if not configs:
+        raise SpamnbError("there is no account to look at; name one, such as ~/Maildir")
+    return configs
+
+
+@click.command("review", epilog=common.examples("spamnb review", "spamnb review --all --days 30"))
+@accounts_argument
+@days_option(RECENT_DAYS)
+@click.option("--all", "lists_all", is_flag=True, help="List every mail that was moved, and why.")
 @common.format_option
 @common.login_options
 @common.model_option
 def review_command(
     accounts: tuple[str, ...],
     days: int,
+    lists_all: bool,
     format_: str,
-    password_command: str | None,
-    token_command: str | None,
     model: str | None,
+    **login: Any,
 ) -> None:
     """List the mail that is worth a look.
 
     That is the least sure in junk, and the most suspect in the inbox. It prints nothing when
     there is none, so a weekly cron line mails you only when there is.
     """
-    file = ModelFile(model_path(model))
-    configs = account_configs(accounts, password_command, token_command)
-    if not (configs := configs or trained_accounts(file)):
-        raise SpamnbError("there is no account to review; name one, such as ~/Maildir")
-    with ExitStack() as stack:
-        opened = [stack.enter_context(open_account(config)) for config in configs]
-        found = review(file, opened, time.time() - min(days, 100_000) * DAY)
-    if found.junk or found.inbox:
-        is_json = format_ == "json"
-        print(to_json(review_facts(found)) if is_json else review_text(found, len(configs) > 1))
+    draft = known.read_model(model_path(model))
+    configs = meant_accounts(accounts, draft.ledger, **login)
+    with known.folders_of(configs, draft.ledger) as folders:
+        found = review(draft, folders, time.time() - min(days, 100_000) * DAY, lists_all)
+        if (found.junk or found.inbox) and format_ == "json":
+            print(to_json(review_facts(found)))
+        elif found.junk or found.inbox:
+            print(review_text(found, len(configs) > 1, with_grounds=lists_all))
+
+
+@click.command(
+    "why", epilog=common.examples("spamnb why shop.example", "spamnb why 'your order' work")
+)
+@click.argument("text")
+@accounts_argument
+@days_option(30)
+@explanation_options
+@common.login_options
+@common.model_option
+def why_command(
+    text: str,
+    accounts: tuple[str, ...],
+    days: int,
+    format_: str,
+    top: int | None,
+    list_all: bool,
+    model: str | None,
+    **login: Any,
+) -> None:
+    """Find a mail, and say what was done with it and why.
+
+    TEXT is part of its sender, subject or Message-ID, in any folder. Of several matches it lists
+    all and explains the newest, by today's model less that mail. Exits with 1 if there is none.
+    """
+    top, draft = words_to_list(top, list_all), known.read_model(model_path(model))
+    configs = meant_accounts(accounts, draft.ledger, **login)
+    with known.folders_of(configs, draft.ledger) as folders:
+        matches = find_mail(draft, folders, text, time.time() - min(days, 100_000) * DAY)
+        done = [[*events(draft, match)] for match in matches]
+        for newest, decision, mail in judged_unlearned(draft, matches[:1]):
+            listed = [
+                mail_facts(match)
+                | {"done": [{"time": iso_time(t), "what": what} for t, what in told]}
+                for match, told in zip(matches, done)
+            ]
+            lines = [
+                mail_lines(match, [f"lies in {place(match, len(configs) > 1)}", *map(_event, told)])
+                for match, told in zip(matches, done)
+            ]
+            facts = listed[0] | {"matches": listed}
+            if format_ == "html":
+                others = [" / ".join(map(str.strip, one)) for one in lines[1:]]
+                facts = {"done": "; ".join(map(str.strip, lines[0][2:])), "also": "\n".join(others)}
+            extractor = draft.settings.extractor()
+            report = render(newest.message.name, decision, mail, extractor, format_, top, facts)
+            if format_ == "text":
+                newest_is = ["", "The newest of these is:"] if len(matches) > 1 else []
+                print(*(line for one in lines for line in one), *newest_is, "", sep="\n")
+            if format_ == "html":
+                from spamnb.report.page import whole_page
+
+                report = "\n".join(whole_page([report]))
+            print(report)
+    if not matches:
+        raise SpamnbError(
+            f"no mail of the last {days} days has {text!r} as its sender or subject; try --days"
+        )
+
+
+def _event(event: tuple[float, str]) -> str:
+    when, what = event
+    return f"{what} ({time.strftime('%Y-%m-%d %H:%M', time.localtime(when))})" if when else what

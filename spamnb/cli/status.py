@@ -7,7 +7,7 @@ from spamnb.config import model_path
 from spamnb.mailboxes.accounts import account_configs
 from spamnb.report.jsonline import to_json
 from spamnb.report.status import status_facts, status_text
-from spamnb.sorting.status import status
+from spamnb.sorting.status import Status
 
 
 @click.command("status", epilog=common.examples("spamnb status", "spamnb status ~/Maildir"))
@@ -24,11 +24,11 @@ def status_command(
 ) -> int:
     """Say whether the filter is working.
 
-    Shows each folder's role, what was learned and moved, and the catch and loss to expect.
+    Shows each folder's role, the record of the last 30 days, and the catch and loss to expect.
     Exits with 1 when something needs you. The default is every ACCOUNT of the config file, or
     else those that were trained on.
     """
     configs = account_configs(accounts, password_command, token_command)
-    found = status(model_path(model), configs, is_model_named=model is not None)
+    found = Status(model_path(model), configs, not accounts, is_model_named=model is not None)
     print(to_json(status_facts(found)) if format_ == "json" else status_text(found))
     return 1 if found.problems else 0

@@ -1,13 +1,19 @@
 """`spamnb train` and `spamnb forget`."""
 
+import os
+
 import click
 
 from spamnb import api
 from spamnb.cli import common
 from spamnb.cli.common import PATH, examples, tell, warn
 from spamnb.config import model_path
+from spamnb.errors import SpamnbError
 from spamnb.features.vocabulary import read_vocabulary
 from spamnb.learning.summary import Summary
+from spamnb.mailboxes.message import STDIN
+from spamnb.mailboxes.reading import read
+from spamnb.mailboxes.sources import check_source, list_source
 from spamnb.report.cells import printable
 from spamnb.report.folders import folder_table
 
@@ -19,7 +25,8 @@ from spamnb.report.folders import folder_table
         "spamnb train ~/Maildir --dry-run",
         "spamnb train imaps://ann@example.com --password-command 'pass mail'",
         "spamnb train --ham ~/mail/inbox --spam ~/mail/junk",
-        "spamnb train --spam - < missed.eml",
+        "spamnb train --spam < missed.eml",
+        "spamnb train --spam - --attached < forwarded.eml",
     ),
 )
 @common.source_options
@@ -31,6 +38,7 @@ from spamnb.report.folders import folder_table
     metavar="N",
     help="From now on keep the newest N mails of each class; 0 keeps all.",
 )
+@click.option("--attached", is_flag=True, help="Learn the mails attached to those given.")
 @click.option("--fresh", is_flag=True, help="Start over, and keep the old model as FILE.bak.")
 @click.option("--dry-run", is_flag=True, help="List each folder with its role, and write nothing.")
 @common.jobs_option
@@ -45,6 +53,7 @@ def train_command(
     vocabulary: str | None,
     language: str | None,
     keep: int | None,
+    attached: bool,
     fresh: bool,
     dry_run: bool,
     jobs: int | None,
@@ -62,10 +71,12 @@ def train_command(
     sources = common.class_sources(ham, spam, others)
     if corpus is None and not sources:
         raise click.UsageError("give an ACCOUNT or CORPUS, or --ham and --spam")
+    if attached and corpus:
+        raise click.UsageError("--attached goes with --ham, --spam or --class, and no ACCOUNT")
     with common.progress_bar("Reading mail") as advance:
         summary = api.train(
             corpus,
-            sources,
+            _attached(sources) if attached else sources,
             model=model,
             language=language,
             vocabulary=read_vocabulary(vocabulary).entries if vocabulary else None,
@@ -80,19 +91,33 @@ def train_command(
         )
     if dry_run or common.on_terminal():
         _tell_run(summary, model, dry_run, with_folders=bool(corpus) or dry_run)
-    if corpus and not (dry_run or summary.notices):
-        _warn_of_problem(corpus, model)
+    # Someone who trains on an account relies on the filter. A CORPUS may be an exercise.
+    if any(folder.role == "inbox" for folder in summary.folders) and not (
+        dry_run or summary.notices
+    ):
+        from spamnb.sorting.accounts import read_model  # a correction needs neither
+        from spamnb.sorting.problems import problem_to_tell
+
+        path = model_path(model)
+        draft = read_model(path if os.path.exists(path) else None)
+        if problem := problem_to_tell(path, draft, common.on_terminal(), True, fewest_to_wait=1):
+            warn(problem)
 
 
-def _warn_of_problem(corpus: str, model: str | None) -> None:
-    """Someone who trains on an account relies on the filter. A CORPUS may be an exercise."""
-    from spamnb.mailboxes.accounts import is_account  # a correction needs neither
-    from spamnb.sorting.problems import problem_to_tell
+def _attached(sources: list[tuple[str, str]]) -> list[tuple[str, bytes]]:
+    from spamnb.mail.attached import attached_mails
 
-    if not is_account(corpus):
-        return
-    if problem := problem_to_tell(model_path(model), common.on_terminal(), fewest_to_wait=1):
-        warn(problem)
+    found = []
+    for label, source in sources:
+        check_source(source)
+        mails = [
+            raw for message in list_source(source) for raw in attached_mails(read(message).raw)
+        ]
+        if not mails:
+            name = "the mail on stdin" if source == STDIN else source
+            raise SpamnbError(f"{name} has no mail attached; forward it as an attachment")
+        found += [(label, raw) for raw in mails]
+    return found
 
 
 def _tell_run(summary: Summary, model: str | None, dry_run: bool, with_folders: bool) -> None:
@@ -114,7 +139,7 @@ def _other_fates(summary: Summary) -> list[str]:
         (summary.forgotten, "taken out, as they were no good mail after all"),
         (summary.known, "known already"),
         (summary.held, "left as you corrected them"),
-        (summary.own_verdicts, "left out until read, as they lie where the filter put them"),
+        (summary.own_verdicts, "left out, as they lie where the filter put them"),
         (summary.waiting, "left out until you have evidently kept them"),
         (summary.skipped, "skipped"),
         (summary.dropped, "dropped as the oldest"),
@@ -140,8 +165,10 @@ def _tell_state(summary: Summary, model: str | None) -> None:
     if len(summary.classes) == 1:
         tell("Every verdict is unsure until it has seen a second class.")
     if summary.needs_own_ham:
-        tell("Its ham is other people's, from 2002, so it is unsure of mail unlike that.")
-        tell("Add your own good mail: spamnb train ~/Maildir")
+        tell(
+            "Its mail is other people's, from 2002, which is good for study and not for filtering."
+        )
+        tell("For your own mail, start over: spamnb train --fresh ~/Maildir")
 
 
 def by_class(mails: dict[str, int]) -> str:

@@ -1,23 +1,29 @@
-"""What every change to a model has in common: its settings, its bound, and saving it."""
+"""A change to a model: its settings, its lock, putting mail in and taking it out, and saving."""
 
 import os
 from collections import Counter, defaultdict
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from spamnb.errors import SpamnbError
+from spamnb.features.extract import feature_version, is_current
 from spamnb.features.snowball import stemmer_name
-from spamnb.learning.records import SORTED
+from spamnb.learning.reading import Reading
+from spamnb.learning.state import DAY, FOLDERS, HISTORIES, MOVES, History
 from spamnb.learning.summary import Summary
+from spamnb.senders.book import Senders
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
-from spamnb.store.ledger import Ledger
-from spamnb.store.model import Settings
-from spamnb.store.opened import signature
+from spamnb.store.ledger import Entry, Ledger
+
+RUNS = "runs"
+"""By account key, or "" for other sources: when a run last `ran`, `learned` something, and
+`weighed` every mail."""
 
 
-class Request(NamedTuple):
+class ModelOptions(NamedTuple):
     """The model to change, and the settings asked for. None leaves one as the model has it."""
 
     path: str
@@ -28,92 +34,160 @@ class Request(NamedTuple):
     site: str | None = None
     """The model on top of which a new one is read."""
     dry_run: bool = False
-    will_sort: bool = False
-    """Whether the new inbox mail is judged after this run, which must then not have learned it."""
 
 
-def open_draft(request: Request) -> Draft:
-    path = request.path
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise SpamnbError(f"the model {path} is not a file; name one with --model")
-    origin = path if os.path.exists(path) and not request.fresh else None
-    draft = Draft(origin, request.site)
-    draft.settings = _settings_for(request, draft)
-    if request.fresh and os.path.exists(path):
-        # Nothing else shows which mail `sort` has put in junk. A damaged model cannot say.
-        with suppress(SpamnbError):
-            draft.ledger.records(SORTED).update(ModelFile(path).records(SORTED))
-    return draft
+class Change:
+    """Reading mail takes long, so the model is opened at once and locked only to be changed."""
 
+    def __init__(self, options: ModelOptions) -> None:
+        if os.path.exists(options.path) and not os.path.isfile(options.path):
+            raise SpamnbError(f"the model {options.path} is not a file; name one with --model")
+        self.options, self.summary = options, Summary()
+        self.taught: dict[str, bool] = {}
+        """The mails whose class has changed, each with whether it is new to the model."""
+        self._path = options.path
+        self._open()
+        if options.fresh:
+            with suppress(SpamnbError):  # there may be no model, or a damaged one
+                self._keep_what_sort_did(ModelFile(options.path).ledger())
 
-def is_outdated(draft: Draft, request: Request) -> bool:
-    """Whether another process has changed the model since the draft was opened."""
-    if request.fresh or not os.path.exists(request.path):
-        return False
-    return signature(os.stat(request.path)) != draft.signature
+    def _keep_what_sort_did(self, old: Ledger) -> None:
+        """Nothing else shows which mail lies in junk by our own verdict."""
+        upgrade_records(old)
+        histories = old.records(HISTORIES).as_dict().items()
+        self.ledger.records(HISTORIES).update({k: h for k, h in histories if History(*h).sorted_at})
+        self.ledger.records(MOVES).update(old.records(MOVES).as_dict())
 
+    def _open(self) -> None:
+        options = self.options
+        origin = options.path if os.path.exists(options.path) and not options.fresh else None
+        self.draft = Draft(origin, options.site)
+        self.ledger, self.senders = self.draft.ledger, Senders(self.draft.ledger.records)
+        old = self.draft.settings
+        language = options.language or old.language
+        vocabulary = old.vocabulary if options.vocabulary is None else options.vocabulary
+        if language != old.language and self.ledger.entries:
+            raise SpamnbError(f"the model's language is {old.language}; --fresh changes it")
+        if set(vocabulary) != set(old.vocabulary) and self.ledger.entries:
+            raise SpamnbError("the model has another vocabulary; --fresh changes it")
+        keep = old.keep if options.keep is None else options.keep
+        self.draft.settings = old._replace(language=language, vocabulary=vocabulary, keep=keep)
+        # Should the model be opened again, it must still take the features made for this one.
+        self.options = options._replace(language=language, vocabulary=vocabulary)
 
-def reopen_draft(draft: Draft, request: Request) -> Draft:
-    """The model as it is now, provided that it takes the features that were made for `draft`."""
-    settings = draft.settings
-    return open_draft(request._replace(language=settings.language, vocabulary=settings.vocabulary))
+    @contextmanager
+    def locked(self) -> Iterator[bool]:
+        """Yields whether another process has changed the model, so that it was opened anew."""
+        path = self.options.path
+        with nullcontext(path) if self.options.dry_run else locked(path) as self._path:
+            is_outdated = not (self.options.fresh or self.draft.is_current(self._path))
+            if is_outdated:
+                self._open()
+            yield is_outdated
 
+    def has_features(self, key: str) -> bool:
+        entry = self.ledger.entries.get(key)
+        return entry is not None and is_current(entry.version, self.draft.settings.language)
 
-def _settings_for(request: Request, draft: Draft) -> Settings:
-    old = draft.settings
-    new = old._replace(
-        stemmer=stemmer_name(),
-        language=old.language if request.language is None else request.language,
-        vocabulary=old.vocabulary if request.vocabulary is None else request.vocabulary,
-        keep=old.keep if request.keep is None else request.keep,
-    )
-    if new.language != old.language and draft.ledger.entries:
-        raise SpamnbError(f"the model's language is {old.language}; --fresh changes it")
-    if set(new.vocabulary) != set(old.vocabulary) and draft.ledger.entries:
-        raise SpamnbError("the model has another vocabulary; --fresh changes it")
-    return new
+    def outdated_keys(self) -> set[str]:
+        """The mails whose features today's code would make otherwise."""
+        versions, language = self.ledger.entries.versions(), self.draft.settings.language
+        return {key for key, version in versions.items() if not is_current(version, language)}
 
+    def entry(self, key: str, label: str | None, reading: Reading | None) -> Entry | None:
+        """What the ledger is to hold of a mail. None for nothing, or if it was not read."""
+        old = self.ledger.entries.get(key)
+        if label is None:
+            return None
+        # A copy of a public mail is no more the user's own than the original.
+        public = bool(reading and reading.public) or bool(old and old.public)
+        if reading and reading.packed is not None and not (old and self.has_features(key)):
+            version = feature_version(self.draft.settings.language)
+            time = old.time if old else reading.time
+            return Entry(label, version, time, public, reading.key.path, reading.packed)
+        return old._replace(label=label, public=public) if old else None
 
-def lock(request: Request) -> AbstractContextManager[str]:
-    """Yields the path to save to. A dry run does not even make the lock's file."""
-    return nullcontext(request.path) if request.dry_run else locked(request.path)
+    def teach(self, key: str, label: str | None, reading: Reading | None) -> bool:
+        """Hold the mail under this class, or under none. Returns whether that has changed."""
+        old, new = self.ledger.entries.get(key), self.entry(key, label, reading)
+        if new and new != old:
+            self.ledger.entries[key] = new
+        if new and not old:
+            self.summary.learned[new.label] += 1
+        elif old and not new:
+            del self.ledger.entries[key]
+            self.summary.forgotten += 1
+        elif old and new and old.label != new.label:
+            self.summary.moved += 1
+        else:
+            return False
+        self.taught[key] = old is None
+        return True
 
+    def note_run(self, account_key: str, now: int, has_weighed_all: bool = False) -> None:
+        """A run with nothing new is noted only twice a day, as it would else write nothing."""
+        last = self.ledger.records(RUNS).get(account_key, {})
+        noted = {"ran": now, "learned": now} if self.summary.has_changed_mails() else {}
+        if has_weighed_all and is_weighing_due(self.ledger, account_key, now):
+            noted |= {"ran": now, "weighed": now}
+        if noted:
+            self.ledger.records(RUNS)[account_key] = last | noted
 
-def save(draft: Draft, path: str, request: Request, summary: Summary, fold: bool) -> Summary:
-    """Call it with the lock held."""
-    if request.dry_run:
-        summary.classes = dict(Counter(entry.label for entry in draft.ledger.entries.values()))
+    def save(self, fold: bool = False) -> Summary:
+        """Call it with the lock held. Without `fold`, a small change is only appended."""
+        self._drop_oldest()
+        draft, summary = self.draft, self.summary
+        if self.options.dry_run:
+            summary.classes = dict(Counter(self.ledger.entries.labels().values()))
+            return summary
+        if summary.has_changed_mails() or not draft.file:
+            draft.settings = draft.settings._replace(stemmer=stemmer_name(draft.settings.language))
+        sizes = draft.save(self._path, self.options.fresh, fold)
+        self.options = self.options._replace(fresh=False)
+        self.senders = Senders(self.ledger.records)
+        summary.classes, summary.needs_own_ham = sizes.mails, sizes.needs_own_ham
         return summary
-    sizes = draft.save(path, request.fresh, fold)
-    summary.classes, summary.needs_own_ham = sizes.mails, sizes.needs_own_ham
-    return summary
+
+    def oldest_kept(self) -> dict[str, int]:
+        """For each class that is full of the user's own mail, the time of its oldest."""
+        keep = self.draft.settings.keep
+        by_class = self._by_age().items()
+        return {
+            c: mails[-keep][1] for c, mails in by_class if len(mails) >= keep and mails[-keep][0]
+        }
+
+    def _drop_oldest(self) -> None:
+        ledger = self.ledger
+        for label, mails in self._by_age().items():
+            for *_, key in mails[: -self.draft.settings.keep]:
+                del ledger.entries[key]
+                if key in ledger.corrections and ledger.corrections[key].folder is None:
+                    # No folder that is trained on has held this mail, so no run would tidy up.
+                    del ledger.corrections[key]
+                    ledger.records(HISTORIES).pop(key, None)
+                    self.senders.drop_unneeded([key])
+                if self.taught.get(key):
+                    self.summary.learned -= Counter([label])
+                else:
+                    self.summary.dropped += 1
+
+    def _by_age(self) -> dict[str, list[tuple[bool, int, str]]]:
+        """Each class's mails, if the model is bounded. Those of the public corpus go first."""
+        by_class = defaultdict(list)
+        if self.draft.settings.keep:
+            for key, entry in self.ledger.entries.items():
+                by_class[entry.label].append((not entry.public, entry.time, key))
+        return {label: sorted(mails) for label, mails in by_class.items()}
 
 
-def drop_oldest(ledger: Ledger, keep: int, summary: Summary, new_keys: set[str]) -> None:
-    """Leave each class its `keep` newest mails. Those of the public corpus go first."""
-    if not keep:
-        return
-    by_class = defaultdict(list)
-    for key, entry in ledger.entries.items():
-        by_class[entry.label].append((not entry.public, entry.time, key))
-    for label, mails in by_class.items():
-        for *_, key in sorted(mails)[:-keep]:
-            del ledger.entries[key]
-            if key in ledger.corrections and ledger.corrections[key].folder is None:
-                del ledger.corrections[key]  # no folder that is trained on has held this mail
-            if key in new_keys:
-                summary.learned[label] -= 1
-            else:
-                summary.dropped += 1
-    summary.learned = +summary.learned
+def is_weighing_due(ledger: Ledger, account_key: str, now: int) -> bool:
+    """Some mail teaches by its age alone, so now and then a run looks beyond what has changed."""
+    weighed: int = ledger.records(RUNS).get(account_key, {}).get("weighed", 0)
+    return abs(now - weighed) >= DAY // 2
 
 
-def oldest_kept(ledger: Ledger, keep: int) -> dict[str, int]:
-    """For each class that is full of the user's own mail, the time of its oldest."""
-    if not keep:
-        return {}
-    times = defaultdict(list)
-    for entry in ledger.entries.values():
-        if not entry.public:
-            times[entry.label].append(entry.time)
-    return {label: min(found) for label, found in times.items() if len(found) >= keep}
+def upgrade_records(ledger: Ledger) -> None:
+    if any("is_chosen" not in record for record in ledger.records(FOLDERS).as_dict().values()):
+        from spamnb.legacy.notes import convert_notes
+
+        convert_notes(ledger)

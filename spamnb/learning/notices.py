@@ -1,18 +1,21 @@
-"""What keeps an account from teaching, each with its cure."""
+"""What keeps mail from teaching, each with its cure."""
 
+import os
 import shlex
 from collections.abc import Sequence
 
 from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig, config_path
-from spamnb.learning.folder import FolderState
+from spamnb.errors import SpamnbError
+from spamnb.learning.folders import KnownFolder
 from spamnb.learning.summary import Summary
+from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.protocol import Folder
 
 
-def about(folders: Sequence[FolderState], summary: Summary) -> list[str]:
+def about(folders: Sequence[KnownFolder], summary: Summary) -> list[str]:
     """Each is given once, unless it leaves the filter unable to work."""
-    in_account = [folder for folder in folders if folder.is_in_account]
+    in_account = [folder for folder in folders if folder.account_key]
     if not in_account:
         return []
     config = in_account[0].account.config
@@ -27,7 +30,7 @@ def about(folders: Sequence[FolderState], summary: Summary) -> list[str]:
         found.append(no_junk_folder(config))
     if summary.waiting and not summary.classes.keys() - {SPAM}:
         found.append(no_good_mail(config))
-    return found
+    return [notice for notice in found if notice not in summary.notices]
 
 
 def no_junk_folder(config: AccountConfig) -> str:
@@ -51,3 +54,21 @@ def no_good_mail(config: AccountConfig) -> str:
         f"learned no good mail from {config.name}, as all of it is new and unread; "
         "read or file some, and train again"
     )
+
+
+def refuse_a_mistake(folders: Sequence[KnownFolder], summary: Summary, has_model: bool) -> None:
+    """An empty mailbox is an ordinary night, but an empty folder is surely a mistake."""
+    has_account = any(folder.account_key for folder in folders)
+    found = any(f.mails for f in folders) or summary.learned or summary.moved or summary.known
+    if has_account and (found or has_model):
+        return
+    unreadable = sum(folder.unreadable() for folder in folders)
+    if not found or (unreadable and unreadable == sum(folder.mails for folder in folders)):
+        paths = [folder.folder.id for folder in folders]
+        if all(os.path.isdir(path) and not is_maildir(path) for path in paths) and not unreadable:
+            names = ", ".join(folder.folder.name for folder in folders)
+            raise SpamnbError(f"found no mail in {names}; put mail files there")
+        if unreadable or not has_model:
+            raise SpamnbError("found no mail to learn; name mail files, an mbox or a Maildir")
+    if not (has_model or summary.learned or summary.own_verdicts):
+        raise SpamnbError("none of the mail could be learned, so no model was written")

@@ -1,109 +1,203 @@
-"""One run over folders: read what is new, decide what each mail teaches, and teach it."""
+"""The one pass: list the folders, read what is new, and bring the model into line with them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
+from spamnb.bayes.counts import SPAM, good_and_spam
+from spamnb.bayes.decision import Decision
+from spamnb.classifier import Classifier
 from spamnb.errors import SpamnbError
-from spamnb.learning import notices
-from spamnb.learning.change import (
-    Request,
-    is_outdated,
-    lock,
-    open_draft,
-    reopen_draft,
-    save,
-)
-from spamnb.learning.comparison import Comparison
-from spamnb.learning.folder import FolderState, folder_states
-from spamnb.learning.intent import Given
-from spamnb.learning.records import note_run
-from spamnb.learning.settled import recall_settled
-from spamnb.learning.sources import Source
+from spamnb.learning import notices, screening
+from spamnb.learning.change import Change, is_weighing_due, upgrade_records
+from spamnb.learning.correction import apply_corrections
+from spamnb.learning.folders import KnownFolder, known_folders, missing_folders
+from spamnb.learning.gather import Mails, changed_keys
+from spamnb.learning.reader import Hooks as Hooks
+from spamnb.learning.reader import Need
 from spamnb.learning.summary import Summary
-from spamnb.learning.survey import Hooks
-from spamnb.mailboxes.message import Message
-from spamnb.mailboxes.protocol import Folder
-from spamnb.store.draft import Draft
+from spamnb.learning.survey import Survey
+from spamnb.learning.teach import drop_old_histories, teach
+from spamnb.mailboxes.named import NamedFolder, Single
+from spamnb.mailboxes.protocol import Role
+from spamnb.store.ledger import features_of
+
+FEWEST_TO_JUDGE = 20
 
 
 def learn(
-    request: Request | str,
-    sources: Sequence[Source],
-    given: Sequence[Given] = (),
-    *,
-    warn: Callable[[str], None],
-    progress: Callable[[int], None] | None = None,
-    may_download: Callable[[Folder, Message], bool] | None = None,
-    jobs: int | None = None,
-    fold: bool = True,
-    will_sort: bool = False,
+    change: Change, named: Sequence[NamedFolder], singles: Sequence[Single], hooks: Hooks
 ) -> Summary:
-    """`request` may be just the model's path. Without `fold`, a small change is only appended."""
-    request = Request(request, will_sort=will_sort) if isinstance(request, str) else request
-    hooks = Hooks(warn, progress, may_download, jobs)
-    summary, has_more = _learn_once(request, sources, given, hooks, fold)
-    while has_more and not request.dry_run:
-        # A long download is saved in parts, so that a run which is killed loses little.
-        earlier = summary
-        summary, has_more = _learn_once(request._replace(fresh=False), sources, (), hooks, fold)
-        summary.add_earlier_part(earlier)
-    return summary
+    """What `train` does. A fault is raised once all that could be seen has been learned."""
+    run = Run(change, named, hooks, weighs_all=True)
+    faults = run.faults()
+    if faults and change.options.fresh and not run.classes_after():
+        raise faults[0]
+    with run.changing(singles, fold=True):
+        if not faults:
+            notices.refuse_a_mistake(run.folders, change.summary, change.draft.file is not None)
+    for notice in [*change.summary.notices, *map(str, faults[1:])]:
+        hooks.warn(notice)
+    if faults:
+        raise faults[0]
+    return change.summary
 
 
-def _learn_once(
-    request: Request, sources: Sequence[Source], given: Sequence[Given], hooks: Hooks, fold: bool
-) -> tuple[Summary, bool]:
-    """Also returns whether there is more to download."""
-    began = time.time()
-    draft = open_draft(request)
-    folders = folder_states(sources, draft.ledger)
-    summary = recall_settled(draft, folders, int(began)) if not given else None
-    comparison = None
-    if summary is None:
-        # Reading takes long, so it holds no lock, and corrections can be made meanwhile.
-        summary = Summary()
-        comparison = Comparison(draft, request, folders, hooks, began)
-        comparison.read()
-
-    failure, has_more = None, False
-    with lock(request) as path:
-        if is_outdated(draft, request):
-            draft = reopen_draft(draft, request)
-        if comparison:
-            comparison.apply(draft, given, summary)
-            failure, has_more = comparison.survey.failure, comparison.survey.has_more
-            del comparison  # saving needs the memory
-        if failure and request.fresh and not summary.learned:
-            raise failure
-        summary.folders = [folder.summary() for folder in folders]
-        for account_key in {folder.account_key for folder in folders}:
-            note_run(draft.ledger, account_key, summary.has_changed_mails())
-        if not summary.is_complete or _is_worth_saving(draft, request, folders, summary):
-            save(draft, path, request, summary, fold or draft.has_forgotten_words)
-    if failure:
-        raise failure
-    summary.notices = notices.about(folders, summary)
-    return summary, has_more
+def can_judge_well(classes: Mapping[str, int]) -> bool:
+    return min(good_and_spam(classes)) >= FEWEST_TO_JUDGE
 
 
-def _is_worth_saving(
-    draft: Draft, request: Request, folders: Sequence[FolderState], summary: Summary
-) -> bool:
-    """Raises an error for a run that was surely a mistake."""
-    mails = sum(folder.mails for folder in summary.folders)
-    found = mails or summary.learned or summary.moved or summary.known
-    has_account = any(folder.is_in_account for folder in folders)
-    if has_account and not request.fresh and (found or draft.signature):
-        return True  # its notes are worth keeping even if nothing could be learned yet
-    if not found:
-        # An empty mailbox is an ordinary night, but an empty folder is a mistake.
-        places = [folder.folder.name for folder in folders]
-        if not summary.skipped and all(folder.is_plain_directory for folder in folders):
-            raise SpamnbError(f"found no mail in {', '.join(places)}; put mail files there")
-        if summary.skipped or not draft.signature:
-            raise SpamnbError("found no mail to learn; name mail files, an mbox or a Maildir")
-    if draft.ledger.entries or draft.signature:
-        return True
-    if summary.own_verdicts and not request.fresh:
-        return False
-    raise SpamnbError("none of the mail could be learned, so no model was written")
+class Run:
+    """Making one reads the mail, and holds no lock. `changing` then makes the change.
+
+    Unless it `weighs_all`, it looks only at the mails that have changed, but for twice a day.
+    """
+
+    def __init__(
+        self, change: Change, named: Sequence[NamedFolder], hooks: Hooks, weighs_all: bool = False
+    ) -> None:
+        self.change, self.now, self._hooks = change, round(time.time(), 3), hooks
+        self.decisions: dict[str, Decision] = {}
+        """On the new inbox mail, by a model that has learned all else and not that."""
+        self._to_judge: set[str] = set()
+        self._plain_spam: set[str] = set()
+        self._prepare(named, weighs_all)
+        while self.survey.reader.has_more and not change.options.dry_run:
+            with self.changing():  # so that a long download which is killed loses little
+                pass
+            self._prepare(named, weighs_all=True)
+
+    def _prepare(self, named: Sequence[NamedFolder], weighs_all: bool) -> None:
+        change, ledger, now = self.change, self.change.ledger, int(self.now)
+        upgrade_records(ledger)
+        self.folders = known_folders(named, ledger)
+        self._accounts = {folder.account_key for folder in self.folders}
+        weighs_all |= any(is_weighing_due(ledger, key, now) for key in self._accounts)
+        missing = missing_folders(self.folders, ledger)
+        self.survey = Survey(self.folders + missing, change, self._hooks, now)
+        self.survey.look(retries_unreadable=weighs_all)
+
+        unchecked = screening.take_up_folders(self.folders, change.draft.sizes().mails.get(SPAM, 0))
+        weighs_all |= bool(unchecked) or any(folder.has_new_role for folder in self.folders)
+        self._keys = None if weighs_all else changed_keys(self.survey.folders)
+        self._gather()
+        if screening.check_folders(unchecked, self.mails):
+            self._gather()
+        self._read_what_is_lacking()
+        self._note_plain_spam(screening.spam_in_inbox(self.mails))
+
+    def _gather(self) -> None:
+        if self.change.ledger.has_format_1_keys:
+            from spamnb.legacy.folder_classes import retire_folder_classes
+
+            retire_folder_classes(self.change, self.folders)
+        self.mails = Mails(self.survey, self.change, self.now, self._keys)
+        self._note_plain_spam(set())
+
+    def _note_plain_spam(self, keys: set[str]) -> None:
+        self._plain_spam |= keys
+        for key in self._plain_spam & self.mails.keys():
+            self.mails.amend(key, is_plain_spam=True)
+
+    def _read_what_is_lacking(self) -> None:
+        """A mail may be learned long after it was first read, or by other code than today's."""
+        mails, survey = self.mails, self.survey
+        outdated = self.change.outdated_keys() if self._keys is None else set()
+        features, senders = [], []
+        for key, place in mails.places.items():
+            mail, label = mails[key], mails.wanted_class(key)
+            is_kept = label and mail.history.arrived >= survey.reader.oldest_kept.get(label, 0)
+            if place.folder.label and (key in outdated if mail.learned else is_kept):
+                features += [] if survey.has_features(key) else [key]
+            elif key not in survey.readings and key not in self.change.senders:
+                senders += [] if mail.correction and not label else [key]  # unless it is forgotten
+        mails.read_again(features, Need.FEATURES)
+        mails.read_again(senders, Need.SENDER)
+
+    def include(self, keys: Collection[str]) -> None:
+        """Have `mails` hold these too, though they have not changed."""
+        if self._keys is not None and not self._keys.issuperset(keys):
+            self._keys.update(keys)
+            self._gather()
+
+    def judge_too(self, places: Collection[tuple[KnownFolder, str]]) -> None:
+        """Have `decisions` hold the mails of these messages, each named by folder and stamp."""
+        keys = {(folder, stamp): folder.copies[stamp].key for folder, stamp in places}
+        unread = [place for place, key in keys.items() if not self.survey.has_features(key)]
+        self.survey.read_again(unread, Need.FEATURES)
+        self._to_judge.update(keys.values())
+
+    def classes_after(self) -> Counter[str]:
+        """How many mails of each class the model will hold."""
+        classes = Counter(self.change.draft.sizes().mails)
+        classes.update(filter(None, map(self.mails.wanted_class, self.mails)))
+        return classes - Counter(mail.learned for mail in self.mails.values() if mail.learned)
+
+    @contextmanager
+    def changing(self, singles: Sequence[Single] = (), fold: bool = False) -> Iterator[None]:
+        """Teach the model, judge the new mail, let the caller add to the change, and save it."""
+        change = self.change
+        change.summary.clear_unchanged()
+        with change.locked() as is_reopened:
+            upgrade_records(change.ledger)
+            apply_corrections(change, singles, self._hooks.warn)
+            if is_reopened or singles:
+                self._gather()
+            # A mail that is learned before it is judged votes for itself.
+            new = {key: None for key in self.mails if key in self._to_judge or self._is_new(key)}
+            teach(self.mails, [key for key in self.mails if key not in new])
+            for folder in self.survey.folders:
+                folder.write(change.ledger)
+            self._judge([key for key in new if self.survey.has_features(key)])
+            yield
+            teach(self.mails, new)
+            self._sum_up()
+            # An account's records are worth keeping even if nothing could be learned yet.
+            has_mail = any(folder.account_key and folder.mails for folder in self.folders)
+            if change.draft.file or change.ledger.entries or has_mail:
+                self.mails.clear()  # saving needs the memory
+                self.survey.readings.clear()
+                change.save(fold or change.draft.has_forgotten_words)
+        change.summary.notices += notices.about(self.folders, change.summary)
+
+    def _is_new(self, key: str) -> bool:
+        mail, place = self.mails[key], self.mails.places.get(key)
+        if mail.learned or mail.history.log_odds is not None or place is None:
+            return False
+        return place.folder.last.was_complete and place.folder.role is Role.INBOX
+
+    def _judge(self, keys: Sequence[str]) -> None:
+        change = self.change
+        if not keys or not change.ledger.entries:
+            return
+        if change.draft.is_fold_due and not change.options.dry_run:
+            change.save()
+        model = change.draft.model()
+        self.classifier = Classifier.of(model, change.ledger.records)
+        for key in keys if len(model.counts.mails) > 1 else ():
+            reading = self.survey.readings[key]
+            assert reading.packed is not None
+            self.decisions[key] = self.classifier.decide(
+                features_of(reading.packed), reading.sender
+            )
+            if can_judge_well(model.counts.mails) and not self.mails[key].learned:
+                self.mails.amend(key, log_odds=round(self.decisions[key].spam_log_odds, 1))
+
+    def _sum_up(self) -> None:
+        reader, summary = self.survey.reader, self.change.summary
+        has_weighed_all = self._keys is None and not reader.has_more
+        if has_weighed_all:
+            drop_old_histories(self.mails)
+            disputes = [w for k, w in self.mails.disputes.items() if not self.mails[k].correction]
+            for warning in disputes:
+                self._hooks.warn(warning)
+            summary.skipped += len(disputes) + sum(f.unreadable() for f in self.folders if f.label)
+        for key in self._accounts:
+            self.change.note_run(key, int(self.now), has_weighed_all)
+        summary.folders = [folder.summary() for folder in self.folders]
+        summary.is_complete = not (reader.is_waiting or reader.has_more)
+
+    def faults(self) -> list[SpamnbError]:
+        """What kept the run from seeing all of the mail."""
+        return list({str(f.fault): f.fault for f in self.folders if f.fault}.values())

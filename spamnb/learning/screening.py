@@ -1,87 +1,139 @@
-"""Choose the folders and mails whose content has to be looked at, and note what is found."""
+"""Where a folder's name and a mail's flags are not enough, look at what the mail is like."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import median
 
 from spamnb.bayes.counts import HAM, SPAM
-from spamnb.features.extract import feature_version
-from spamnb.learning import content
-from spamnb.learning.plan import Step
-from spamnb.learning.survey import Survey
-from spamnb.learning.teach import entry_after
+from spamnb.learning import rules
+from spamnb.learning.folders import KnownFolder
+from spamnb.learning.gather import Mails
+from spamnb.learning.likeness import FEWEST_MAILS, scoring_over, spamminess
+from spamnb.learning.reader import Need
 from spamnb.mailboxes.protocol import Role
-from spamnb.store.ledger import Entry, Ledger
+from spamnb.store.ledger import Entry
+
+_FOLDER_SAMPLE, _INBOX_SAMPLE = 60, 250
+_CLEAN_SHARE = 0.015
+_ENOUGH_SPAM = 50
+_GROWTH = 1.5
+
+# On the scale of `spamminess`, where a folder of newsletters reaches about 0.3.
+_SPAM_FOLDER, _SPAM_FOLDER_OF_FEW_SENDERS = 0.4, 0.75
+_PLAIN_SPAM, _LIKELY_SPAM = 0.6, 0.3
+
+_Samples = Mapping[KnownFolder, Mapping[str, Entry]]
 
 
-def screen_folders(survey: Survey, steps: Sequence[Step], ledger: Ledger) -> bool:
-    """Mark the folders of unknown name that are mostly spam. Returns whether a mark has changed."""
-    if not any(folder.has_unknown_name for folder in survey.folders):
-        return False
-    entries = _entries_after(survey, steps, ledger)
-    spam = sum(1 for entry in entries.values() if entry.label == SPAM)
-    due = [folder for folder in survey.folders if content.is_check_due(folder, spam)]
-    if not due:
-        return False
+def take_up_folders(folders: Sequence[KnownFolder], learned_spam: int) -> list[KnownFolder]:
+    """Those to check now: they, or the spam to compare them with, have grown or shrunk by half."""
+    listed = [folder for folder in folders if folder.found is not None]
+    new_spam = sum(len(f.copies.keys() - f.last_copies.keys()) for f in listed if f.label == SPAM)
+    due = []
+    for folder in folders:
+        if folder.is_taken_for_good and folder.is_complete:
+            spam = min(learned_spam + new_spam, _ENOUGH_SPAM)
+            evidence = folder.mails * (1 + spam) if folder.mails >= FEWEST_MAILS else 0
+            if max(evidence, folder.checked_with) > _GROWTH * min(evidence, folder.checked_with):
+                folder.checked_with = evidence
+                due.append(folder)
+    return due
 
-    samples = {folder: content.sample_of(folder) for folder in due}
-    survey.read_again(
-        (folder, stamp)
-        for folder, sample in samples.items()
-        for stamp, key in sample.items()
-        if not survey.has_features(key)
-    )
-    readings = {
-        folder: [survey.readings[key] for key in sample.values() if survey.has_features(key)]
-        for folder, sample in samples.items()
-    }
-    for step in steps:
-        if step.place and step.place.folder in samples:
-            entries.pop(step.key, None)
-    found = content.mostly_spam(readings, list(entries.values()))
 
-    is_changed = found != {folder for folder in due if folder.mostly_spam}
-    for folder in due:
+def check_folders(folders: Sequence[KnownFolder], mails: Mails) -> bool:
+    """Leave out those that are mostly spam. Returns whether that changes any folder's role."""
+    found = {folder for folder in folders if _is_renamed_junk(folder, mails)}
+    unnamed = [f for f in folders if (f.mostly_spam or not f.folder.use) and f not in found]
+    samples = {f: sample for f in unnamed if len(sample := _sample(f, mails)) >= FEWEST_MAILS}
+    if samples:
+        in_question = {key for key, place in mails.places.items() if place.folder in samples}
+        trusted = [e for key, e in _entries_after(mails).items() if key not in in_question]
+        # They are all tested at once, or two folders of spam would vouch for each other.
+        suspects = _spam_folders(samples, trusted, mails)
+        if 0 < len(suspects) < len(samples):
+            # Those that passed show what good mail is like, which a small inbox does not.
+            trusted += [e for f in samples if f not in suspects for e in samples[f].values()]
+            suspects = _spam_folders({f: samples[f] for f in suspects}, trusted, mails)
+        found.update(suspects)
+    is_changed = found != {folder for folder in folders if folder.mostly_spam}
+    for folder in folders:
         folder.mostly_spam = folder in found
-        folder.checked_with = content.evidence(folder, spam)
     return is_changed
 
 
-def screen_inbox(survey: Survey, steps: Sequence[Step], ledger: Ledger) -> set[str]:
-    """The keys of spam that the plan would take or leave as ham, as no model had judged it."""
-    thrown_away, unread, backlog = [], [], []
-    for step in steps:
-        place = step.place
-        if step.label != HAM or step.correction:
-            continue
-        if place is None or place.folder.role is Role.SKIPPED:
-            if step.was_in_inbox:
-                thrown_away.append(step.key)
-        elif place.folder.role is Role.INBOX and step.entry is None:
-            flags = place.note.flags
-            if flags.answered or flags.flagged or place.note.came_from:
-                continue
-            if not flags.seen:
-                unread.append(step.key)
-            elif not place.folder.last.was_complete:
-                backlog.append(step.key)
-    if not (thrown_away or unread or backlog):
-        return set()
+def _is_renamed_junk(folder: KnownFolder, mails: Mails) -> bool:
+    """Most of it is all that a junk folder held, which is no rescue, or is such mail still."""
+    junk = [other for other in mails.survey.folders if other.last.label == SPAM]
+    emptied = {f.last.id for f in junk if f.copies.keys().isdisjoint(f.last_copies)}
+    held = [mails[copy.key] for copy in folder.copies.values() if copy.key]
+    spam = sum(
+        (folder.mostly_spam and mail.learned == SPAM)
+        or (mail.last_folder is not None and mail.last_folder.id in emptied)
+        for mail in held
+    )
+    return spam >= FEWEST_MAILS and spam > len(held) / 2
 
-    entries = _entries_after(survey, steps, ledger)
-    found = content.plain_spam(thrown_away, entries) | content.likely_spam(unread, entries)
-    if content.holds_much_spam(backlog, entries):
-        found |= content.likely_spam(backlog, entries)
-    for step in steps:
-        if step.place and step.key in found:
-            folder, stamp, note, *_ = step.place
-            folder.notes[stamp] = note._replace(is_plain_spam=1)
+
+def _sample(folder: KnownFolder, mails: Mails) -> dict[str, Entry]:
+    """Mails from all over the folder."""
+    keys = [copy.key for copy in folder.copies.values() if copy.key]
+    keys = keys[:: len(keys) // _FOLDER_SAMPLE + 1]
+    survey, change = mails.survey, mails.change
+    lacking = [key for key in keys if not (survey.has_features(key) or change.has_features(key))]
+    mails.read_again(lacking, Need.FEATURES)
+    return {key: e for key in keys if (e := change.entry(key, HAM, survey.readings.get(key)))}
+
+
+def _spam_folders(samples: _Samples, trusted: Sequence[Entry], mails: Mails) -> list[KnownFolder]:
+    scores = spamminess([e for sample in samples.values() for e in sample.values()], trusted)
+    can_compare = scores and any(entry.label == SPAM and not entry.public for entry in trusted)
+    found, start = [], 0
+    for folder, sample in samples.items():
+        readings = [mails.survey.readings[key] for key in sample if key in mails.survey.readings]
+        senders = [reading.sender.written for reading in readings if reading.sender.written]
+        strangers = 1 - (len(senders) - len(set(senders))) / max(1, len(readings))
+        # Newsletters read like spam, but they come from the same few senders again and again.
+        level = _SPAM_FOLDER if strangers > 0.6 else _SPAM_FOLDER_OF_FEW_SENDERS
+        is_spam = bool(scores) and median(scores[start : start + len(sample)]) > level
+        if not can_compare:  # the signs are another filter's word, or strangers who get no answer
+            talk = sum(reading.is_reply or reading.flags.answered for reading in readings)
+            is_spam |= sum(reading.is_marked_spam for reading in readings) > len(sample) / 2
+            is_spam |= len(senders) >= 20 and talk <= len(readings) / 10 and strangers >= 0.88
+        found += [folder] if is_spam else []
+        start += len(sample)
     return found
 
 
-def _entries_after(survey: Survey, steps: Sequence[Step], ledger: Ledger) -> dict[str, Entry]:
-    """The ledger as the plan would leave it, less what other feature code has read."""
-    version, entries = feature_version(), dict(ledger.entries)
-    for step in steps:
-        entries.pop(step.key, None)
-        if entry := entry_after(step, survey.readings.get(step.key), version):
-            entries[step.key] = entry
-    return {key: entry for key, entry in entries.items() if entry.version == version}
+def spam_in_inbox(mails: Mails) -> set[str]:
+    """The spam that would be taken or left as ham, since no model had judged it."""
+    thrown_away, unread, backlog = [], [], []
+    for key, mail in mails.items():
+        is_new = mail.folder and mail.folder.role == Role.INBOX and not mail.learned
+        if not (is_new or rules.is_thrown_away(mail)) or mails.wanted_class(key) != HAM:
+            continue
+        if mail.correction or rules.is_plainly_wanted(mail):
+            continue
+        if not is_new:
+            thrown_away.append(key)
+        elif not mail.flags.seen:
+            unread.append(key)
+        elif not mails.places[key].folder.last.was_complete:
+            backlog.append(key)
+    if not (thrown_away or unread or backlog):
+        return set()
+    entries = _entries_after(mails)
+    # The fit copes with a little spam. Sifting a clean inbox would only cost it its hardest ham.
+    sample = backlog[:: max(2, len(backlog) // _INBOX_SAMPLE)]
+    if len(scoring_over(_PLAIN_SPAM, sample, entries)) > max(2, len(sample) * _CLEAN_SHARE):
+        unread += backlog
+    likely = scoring_over(_LIKELY_SPAM, unread, entries)
+    return likely | scoring_over(_PLAIN_SPAM, thrown_away, entries)
+
+
+def _entries_after(mails: Mails) -> dict[str, Entry]:
+    """The ledger as it will be, less what other feature code has read."""
+    change, readings = mails.change, mails.survey.readings
+    entries = dict(change.ledger.entries) | dict.fromkeys(change.outdated_keys())
+    for key in mails:
+        if key in readings or entries.get(key):
+            entries[key] = change.entry(key, mails.wanted_class(key), readings.get(key))
+    return {key: entry for key, entry in entries.items() if entry}

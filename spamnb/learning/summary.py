@@ -25,7 +25,7 @@ class Summary:
         self.held = 0
         """Left as a correction says, not as their folder does."""
         self.own_verdicts = 0
-        """Unread, and lying where the filter left them."""
+        """Lying where the filter left them, and not checked by the user."""
         self.waiting = 0
         """In the inbox, and not yet evidently kept."""
         self.skipped = 0
@@ -44,14 +44,9 @@ class Summary:
     def has_changed_mails(self) -> bool:
         return bool(self.learned or self.moved or self.forgotten or self.dropped)
 
-    def add_earlier_part(self, earlier: "Summary") -> None:
-        """For a run that was saved in parts. What one part learned, the next counted as known."""
-        self.known = max(0, self.known - earlier.learned.total() - earlier.moved)
-        self.learned += earlier.learned
-        self.moved += earlier.moved
-        self.forgotten += earlier.forgotten
-        self.dropped += earlier.dropped
-        self.notices = list(dict.fromkeys(earlier.notices + self.notices))
+    def clear_unchanged(self) -> None:
+        """A run that is saved in parts counts these anew in each."""
+        self.known = self.held = self.own_verdicts = self.waiting = self.skipped = 0
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Summary) and vars(self) == vars(other)

@@ -1,220 +1,161 @@
 """List the folders that have changed, and read each message that no earlier run has read."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
-from typing import NamedTuple
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
 
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.learning.folder import FolderState
+from spamnb.learning.change import Change
+from spamnb.learning.folders import Copy, KnownFolder, bits_of
 from spamnb.learning.keys import is_text
-from spamnb.learning.reading import Job, Problem, Reader, Reading
-from spamnb.learning.records import Note, bits_of
-from spamnb.mailboxes.message import Message
-from spamnb.mailboxes.protocol import Folder, Role
-from spamnb.mailboxes.stamps import text_stamp
-from spamnb.parallel import parallel_map
-from spamnb.store.draft import Draft
+from spamnb.learning.reader import Hooks, Located, Need, Reader
+from spamnb.learning.reading import Reading
+from spamnb.learning.rules import OLD_AFTER
+from spamnb.learning.state import DAY
+from spamnb.mail.compression import SealedStore
+from spamnb.mailboxes.message import Gone, Message
+from spamnb.mailboxes.protocol import Role
 
-Listed = tuple[FolderState, Message]
-
-_DOWNLOADS_AT_A_TIME = 200
-
-
-class Hooks(NamedTuple):
-    """How a caller follows and limits a run."""
-
-    warn: Callable[[str], None]
-    progress: Callable[[int], None] | None = None
-    may_download: Callable[[Folder, Message], bool] | None = None
-    """A message that it refuses waits for a later run."""
-    jobs: int | None = None
-    downloads_between_saves: int | None = 2000
+_TRASH_READ_FOR = 60 * DAY
+"""What the user read and deleted shows whom they know. Older trash is not worth its download."""
 
 
 class Survey:
-    def __init__(
-        self, folders: Sequence[FolderState], draft: Draft, reader: Reader, hooks: Hooks
-    ) -> None:
+    def __init__(self, folders: list[KnownFolder], change: Change, hooks: Hooks, now: int) -> None:
         self.folders = sorted(folders, key=lambda folder: folder.rank)
+        self.reader = Reader(change, hooks, now)
         self.readings: dict[str, Reading] = {}
         """By key, for the mails read in this run."""
-        self.sent: list[Reading] = []
-        self.is_complete = True
-        """Whether nothing is left to download."""
-        self.failure: SpamnbError | None = None
-        """What broke off the downloads."""
-        self.has_more = False
-        """Whether there is more to download once this much has been saved."""
-        self._draft, self._reader, self._hooks = draft, reader, hooks
-        self._unreadable_for_now = 0
+        self.sent: set[str] = set()
+        """The keys of those that were read in a folder of sent mail."""
+        self._hold, self._warn, self._now = change.draft.hold, hooks.warn, now
         self._has_all_mail = any(folder.folder.use == "all" for folder in folders)
-        self._known = {stamp: n for f in self.folders for stamp, n in f.last_notes.items()}
 
-    def read_new(self) -> None:
+    def look(self, retries_unreadable: bool) -> None:
+        """Afterwards each folder that has changed has its `found`."""
         changed = []
-        for folder in self.folders:
-            if folder.is_unchanged:
-                folder.notes = dict(folder.last_notes)
-            else:
+        for folder in filter(self._is_worth_reading, self.folders):
+            if folder.is_missing:
+                folder.found, folder.is_empty = {}, True
+            elif not folder.is_unchanged() or (retries_unreadable and folder.unreadable()):
+                folder.found = {}
                 changed.append(folder)
-        local = (self._unknown_in(folder) for folder in changed if not folder.is_remote)
-        self._read(chain.from_iterable(local))
-        self._download_new([folder for folder in changed if folder.is_remote])
+        local = (self._unknown_in(folder, True) for folder in changed if not folder.is_remote)
+        self._read(chain.from_iterable(local), Need.NEWS)
 
-    def read_again(self, places: Iterable[tuple[FolderState, str]]) -> None:
-        """For the features of known messages, each named by its folder and stamp."""
+        remote = (self._unknown_in(f, retries_unreadable) for f in changed if f.is_remote)
+        unknown = list(chain.from_iterable(remote))
+        # On Gmail a mail has one stamp in all its folders, and the first folder decides.
+        distinct = {message.stamp: (folder, message) for folder, message in reversed(unknown)}
+        self._read(self.reader.downloaded(distinct.values(), Need.NEWS), Need.NEWS)
+        for folder, message in unknown:
+            if message.stamp not in folder.copies and not self._recall(folder, message, False):
+                folder.has_unread = True
+        self._keep_what_may_be_there()
+
+    def read_again(self, places: Iterable[tuple[KnownFolder, str]], need: Need) -> None:
+        """Known messages, each named by its folder and stamp."""
         stamps = defaultdict(set)
         for folder, stamp in places:
-            stamps[folder].add(stamp)
+            if not (folder.is_missing or folder.is_pipe or folder.fault):
+                stamps[folder].add(stamp)
         for folder, wanted in stamps.items():
-            if wanted <= folder.messages.keys():
-                messages: Iterable[Message] = [m for s, m in folder.messages.items() if s in wanted]
-            else:
-                messages = (message for message in self._list(folder) if message.stamp in wanted)
-            listed = ((folder, message) for message in messages)
-            if folder.is_remote:
-                self._download(list(listed)[::-1])
-            else:
-                self._read(listed)
+            is_at_hand = wanted <= folder.messages.keys()
+            listed = folder.messages.values() if is_at_hand else folder.list(self._known)
+            located = ((folder, message) for message in listed if message.stamp in wanted)
+            self._read(self.reader.downloaded(located, need) if folder.is_remote else located, need)
 
     def has_features(self, key: str) -> bool:
         return key in self.readings and self.readings[key].packed is not None
 
-    def unreadable(self) -> int:
-        notes = (note for f in self.folders if f.label for note in f.notes.values())
-        return self._unreadable_for_now + sum(1 for note in notes if not note.key)
+    @cached_property
+    def _known(self) -> dict[str, Copy]:
+        return {stamp: c for folder in self.folders for stamp, c in folder.last_copies.items()}
 
-    def _list(self, folder: FolderState) -> Iterator[Message]:
-        for number, message in enumerate(folder.account.list(folder.folder, self._known)):
-            if message.flags and message.flags.deleted:
-                continue
-            if not message.stamp:
-                problem = message.content if isinstance(message.content, Unreadable) else number
-                message = message._replace(stamp=text_stamp(f"{message.name} {problem}"))
-            if message.content is None:  # else a compressed mbox would end up in memory
-                folder.messages[message.stamp] = message
-            yield message
+    def _is_worth_reading(self, folder: KnownFolder) -> bool:
+        """Other skipped mail matters only if a copy of it may lie among the good mail."""
+        if folder.role is not Role.SKIPPED or folder.mostly_spam or folder.last_copies:
+            return True
+        is_telling = folder.folder.use in ("trash", "unsure") or self._has_all_mail
+        return is_telling and not folder.folder.is_ignored
 
-    def _unknown_in(self, folder: FolderState) -> Iterator[Listed]:
-        folder.mails = 0
-        for message in self._list(folder):
-            folder.mails += 1
-            if self._is_worth_reading(folder) and not self._recall(folder, message):
+    def _unknown_in(self, folder: KnownFolder, retries_unreadable: bool) -> Iterator[Located]:
+        is_remote_trash = folder.is_remote and folder.folder.use == "trash" and not folder.label
+        oldest = self._now - _TRASH_READ_FOR if is_remote_trash and not self._has_all_mail else 0
+        for message in folder.list(self._known):
+            if not self._recall(folder, message, retries_unreadable) and message.time >= oldest:
                 yield folder, message
 
-    def _is_worth_reading(self, folder: FolderState) -> bool:
-        """Mail that is skipped matters only if a copy of it may lie among the good mail."""
-        if folder.role is not Role.SKIPPED or folder.mostly_spam or self._has_all_mail:
-            return True
-        return folder.folder.use == "trash" and not folder.is_remote
-
-    def _recall(self, folder: FolderState, message: Message) -> bool:
-        note = self._known.get(message.stamp)
+    def _recall(self, folder: KnownFolder, message: Message, retries_unreadable: bool) -> bool:
+        here = folder.last_copies.get(message.stamp)
+        copy = here or self._known.get(message.stamp)
         # The key of a text depends on its path, which the stamp does not show.
-        if note is None or is_text(note.key) or folder.is_pipe:
+        if copy is None or is_text(copy.key) or (retries_unreadable and not copy.key):
             return False
-        is_newly_sent = folder.role is Role.SENT and (
-            message.stamp not in folder.last_notes or folder.last.role != Role.SENT
-        )
-        if is_newly_sent and note.key not in self.readings:
+        is_newly_sent = (not here or folder.last.role != Role.SENT) and folder.role is Role.SENT
+        if is_newly_sent and copy.key not in self.sent:
             return False  # nobody has looked at its recipients yet
-        note = folder.last_notes.get(message.stamp, note)
-        if message.flags is not None and bits_of(message.flags) != note.flag_bits:
-            note = note._replace(flag_bits=bits_of(message.flags))
-        folder.notes[message.stamp] = note
+        flag_bits = copy.flag_bits if message.flags is None else bits_of(message.flags)
+        if not here or flag_bits != copy.flag_bits:
+            copy = here._replace(flag_bits=flag_bits) if here else Copy(copy.key, flag_bits)
+        folder.copies[message.stamp] = copy
         return True
 
-    def _download_new(self, folders: Sequence[FolderState]) -> None:
-        unknown = [listed for folder in folders for listed in self._unknown_in(folder)]
-        # On Gmail a mail has one stamp in all its folders, and the first folder decides.
-        distinct = {message.stamp: (folder, message) for folder, message in reversed(unknown)}
-        self._download(_newest_first(distinct.values()))
-        for folder, message in unknown:
-            if message.stamp not in folder.notes and not self._recall(folder, message):
-                folder.is_complete = False
+    def _read(self, located: Iterable[Located], need: Need) -> None:
+        for folder, message, result in self.reader.read(located, need):
+            if need is Need.NEWS:
+                self._note_copy(folder, message, result)
+            if isinstance(result, Unreadable):
+                continue
+            key = folder.copies[message.stamp].key  # a header by itself would give another
+            if isinstance(result.packed, bytes) and not self.has_features(key):
+                self.readings[key] = result._replace(packed=self._hold(result.packed))
+            self.readings.setdefault(key, result)
+            if folder.role is Role.SENT:
+                self.sent.add(key)
 
-    def _download(self, listed: Sequence[Listed]) -> None:
-        self._read(self._fetched(listed))
-
-    def _fetched(self, listed: Sequence[Listed]) -> Iterator[Listed]:
-        may_download, most = self._hooks.may_download, self._hooks.downloads_between_saves
-        downloads = 0
-        for start in range(0, len(listed), _DOWNLOADS_AT_A_TIME):
-            if self.failure or (most and downloads >= most):
-                self.has_more, self.is_complete = True, False
-                return
-            by_folder = defaultdict(list)
-            for folder, message in listed[start : start + _DOWNLOADS_AT_A_TIME]:
-                if may_download is None or may_download(folder.folder, message):
-                    by_folder[folder].append(message)
-                else:
-                    self.is_complete = False
-            try:
-                for folder, messages in by_folder.items():
-                    for message in folder.account.fetch(folder.folder, messages):
-                        downloads += 1
-                        yield folder, message
-            except SpamnbError as failure:
-                self.failure, self.is_complete = failure, False
-
-    def _read(self, listed: Iterable[Listed]) -> None:
-        waiting: deque[tuple[FolderState, str]] = deque()
-
-        def jobs() -> Iterator[Job]:
-            for folder, message in listed:
-                waiting.append((folder, message.stamp))
-                role = folder.role
-                is_new = role is Role.INBOX and folder.last.was_complete
-                yield Job(message, role, folder.label, is_new, folder.has_unknown_name)
-
-        results = parallel_map(self._reader.read, jobs(), _size, self._hooks.jobs)
-        for result in results:
-            folder, stamp = waiting.popleft()
-            if isinstance(result, Problem):
-                self._note_problem(folder, stamp, result)
-            else:
-                self._note_reading(folder, stamp, result)
-            if self._hooks.progress:
-                self._hooks.progress(1)
-
-    def _note_problem(self, folder: FolderState, stamp: str, problem: Problem) -> None:
-        if problem.text and folder.label:
-            self._hooks.warn(problem.text)
-        if problem.is_lasting:
-            folder.notes[stamp] = self._known[stamp] = Note("")
+    def _note_copy(
+        self, folder: KnownFolder, message: Message, result: Reading | Unreadable
+    ) -> None:
+        if isinstance(result, Reading):
+            copy = Copy(result.key.key, bits_of(result.flags))
+            folder.copies[message.stamp] = self._known[message.stamp] = copy
+        elif isinstance(result, SealedStore):
+            folder.fault = SpamnbError(
+                f"{folder.account.config.name or folder.folder.name}: {result}"
+            )
+        elif isinstance(result, Gone):
+            folder.has_unread = True
         else:
-            folder.is_complete = False
-            if problem.text:
-                self._unreadable_for_now += 1
+            if folder.label and message.stamp not in folder.last_copies:
+                self._warn(f"skipped {message.name}: {result}")
+            folder.copies[message.stamp] = self._known[message.stamp] = Copy("")
+            if not (folder.is_remote or os.access(message.id, os.R_OK)):
+                folder.token = ""  # which would not show a change of its mode
 
-    def _note_reading(self, folder: FolderState, stamp: str, reading: Reading) -> None:
-        key = reading.keys.key
-        if isinstance(reading.packed, bytes) and not self.has_features(key):
-            self.readings[key] = reading._replace(packed=self._draft.hold(reading.packed))
-        else:
-            self.readings.setdefault(key, reading)
-        if reading.recipients:
-            self.sent.append(reading)
-        note = folder.notes.get(stamp)
-        if note is None or note.key != key:
-            arrived = reading.time
-            if folder.last.was_complete and folder.role is Role.INBOX:
-                arrived = max(reading.date, reading.file_time)  # a sender may give any date
-            flag_bits = bits_of(reading.flags)
-            note = Note(key, arrived, flag_bits, reading.verdict, int(reading.on_top))
-        if reading.log_odds is not None:
-            note = note._replace(log_odds=reading.log_odds, sender=reading.sender[:8])
-        folder.notes[stamp] = self._known[stamp] = note
+    def _keep_what_may_be_there(self) -> None:
+        """A missing message is gone only if its mail has turned up elsewhere, or nothing hides it.
 
-
-def _size(job: Job) -> int:
-    return job.message.size
-
-
-def _newest_first(listed: Iterable[Listed]) -> list[Listed]:
-    """Junk and sent mail take turns with the rest, so that any budget gives a working filter."""
-    queues: dict[Role, list[Listed]] = {Role.JUNK: [], Role.GOOD: [], Role.SENT: []}
-    for folder, message in sorted(listed, key=lambda pair: -pair[1].time):
-        queues.get(folder.role, queues[Role.GOOD]).append((folder, message))
-    return [pair for turn in zip_longest(*queues.values()) for pair in turn if pair]
+        A folder that is suddenly empty, or missing, may be on a disk that is not mounted.
+        """
+        listed = [folder for folder in self.folders if folder.found is not None]
+        has_seen_all = all(folder.is_complete for folder in listed)
+        turned_up = {
+            folder.copies[stamp].key: (folder, stamp)
+            for folder in listed
+            for stamp in folder.copies.keys() - folder.last_copies.keys()
+        }
+        for folder in listed:
+            since = min(folder.empty_since or self._now, self._now) if folder.is_empty else 0
+            is_believed = has_seen_all and self._now - since >= OLD_AFTER
+            folder.empty_since = 0
+            for stamp in folder.last_copies.keys() - folder.copies.keys():
+                old = folder.last_copies[stamp]
+                now_in, new = turned_up.get(old.key, (None, ""))
+                if now_in is folder:  # as after a new UIDVALIDITY
+                    folder.copies[new] = folder.copies[new]._replace(sorting=old.sorting)
+                elif now_in is None and not is_believed:
+                    folder.copies[stamp], folder.empty_since = old, since
+                    folder.token = folder.token if has_seen_all else ""

@@ -1,84 +1,65 @@
-"""Carry out a plan: each mail's features go into the ledger, whose column sums are the counts."""
+"""Write each mail's state into the model: its class, its history and its sender."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from spamnb import correspondents
-from spamnb.bayes.counts import SPAM
-from spamnb.features.extract import feature_version
-from spamnb.learning.lesson import Lesson
-from spamnb.learning.plan import Step
-from spamnb.learning.reading import Reading
+from spamnb.learning import rules
+from spamnb.learning.gather import Mails
+from spamnb.learning.state import DAY, HISTORIES, History, MailState
 from spamnb.learning.summary import Summary
-from spamnb.senders.book import Senders
-from spamnb.store.ledger import Entry, Ledger
+from spamnb.mailboxes.protocol import Role
+
+_HISTORY_OUTLIVES_MAIL = 60 * DAY
 
 
-def teach(
-    ledger: Ledger, steps: Iterable[Step], readings: Mapping[str, Reading], summary: Summary
-) -> set[str]:
-    """Returns the keys that are new to the model."""
-    version, corrected = feature_version(), set(ledger.corrections)
-    new_keys, senders = set(), Senders(ledger.records)
-    for step in steps:
-        key, old, reading = step.key, step.entry, readings.get(step.key)
-        if step.correction:
-            ledger.corrections[key] = step.correction
+def teach(mails: Mails, keys: Iterable[str]) -> None:
+    change, ledger = mails.change, mails.change.ledger
+    corrected, histories = set(ledger.corrections), ledger.records(HISTORIES)
+    for key in keys:
+        mail, label, reading = mails[key], mails.wanted_class(key), mails.survey.readings.get(key)
+        if reading or label != mail.learned:
+            change.teach(key, label, reading)
+        if key not in change.taught:
+            _count_unchanged(mail, label, change.summary)
+        if mail.correction:
+            ledger.corrections[key] = mail.correction
         elif key in corrected:
             del ledger.corrections[key]
+        has_news = mail.history != mails.stored_histories[key]
+        if has_news:
+            histories[key] = mail.history.stored()
 
-        new = entry_after(step, reading, version)
-        if new and new != old:
-            ledger.entries[key] = new
-            if reading and reading.shown:
-                senders.note(key, reading.shown, new.time)
-            if new.label == SPAM and reading and reading.sender:
-                ledger.records(correspondents.JUNKED)[reading.sender + key] = 1
-        elif old and not new:
-            del ledger.entries[key]
-        if new and not old:
-            new_keys.add(key)
-        _count(step, new, summary)
-    return new_keys
-
-
-def entry_after(step: Step, reading: Reading | None, version: str) -> Entry | None:
-    old, label = step.entry, step.label
-    if label is None:
-        return None
-    # A copy of a public mail is no more the user's own than the original.
-    public = bool(reading and reading.public) or bool(old and old.public)
-    if reading and reading.packed is not None and not (old and old.version == version):
-        time = old.time if old else reading.time
-        return Entry(label, version, time, public, reading.keys.path, reading.packed)
-    if old and (old.label, old.public) != (label, public):
-        return old._replace(label=label, public=public)
-    return old
+        place = mails.places.get(key)
+        if place is None or (mail.correction and label is None):
+            continue
+        when = mail.history.user_moved_at or mails.now
+        if reading:
+            if key not in change.senders:  # whatever the user did with it, they did it long ago
+                when = mail.history.user_moved_at or mail.history.arrived
+            change.senders.note(key, reading.sender, mail.history.arrived, key in mails.survey.sent)
+        if reading or has_news or place.copy != place.folder.last_copies.get(place.stamp):
+            change.senders.mark(key, rules.deed_of(mail, label), when)
 
 
-def _count(step: Step, new: Entry | None, summary: Summary) -> None:
-    old = step.entry
-    if new and not old:
-        summary.learned[new.label] += 1
-    elif old and not new:
-        summary.forgotten += 1
-    elif old and new and old.label != new.label:
-        summary.moved += 1
-    elif step.place is None or step.place.folder.label is None:
+def _count_unchanged(mail: MailState, label: str | None, summary: Summary) -> None:
+    folder = mail.folder
+    if folder is None or folder.label is None or mail.is_disputed:
         return
-    elif step.correction and step.label != step.place.folder.label:
+    if mail.correction and label != folder.label:
         summary.held += 1
-    elif old:
+    elif mail.learned:
         summary.known += 1
-    elif step.lesson is Lesson.UNCHECKED:
+    elif label or mail.flags.junk:
+        return  # too old for a bounded model, or marked by a mail program
+    elif mail.history.verdict and not (folder.role == Role.INBOX and mail.flags.seen):
         summary.own_verdicts += 1
-    elif step.lesson is Lesson.WAIT:
+    else:
         summary.waiting += 1
 
 
-def note_correspondents(ledger: Ledger, sent: Iterable[Reading]) -> None:
-    written_to = ledger.records(correspondents.WRITTEN_TO)
-    own_addresses = ledger.records(correspondents.OWN_ADDRESSES)
-    for reading in sent:
-        written_to.update(dict.fromkeys(reading.recipients, 1))
-        if reading.sender:
-            own_addresses[reading.sender] = 1
+def drop_old_histories(mails: Mails) -> None:
+    table = mails.change.ledger.records(HISTORIES)
+    absent = {key: History(*table[key]).gone_at for key in table.keys() - mails.keys()}
+    old = [key for key, gone in absent.items() if 0 < gone < mails.now - _HISTORY_OUTLIVES_MAIL]
+    for key in old:
+        del table[key]
+    mails.change.senders.drop_unneeded(old)

@@ -3,62 +3,66 @@
 import time
 from typing import Any
 
-from spamnb.learning.lesson import DAY
+from spamnb.learning.state import DAY
 from spamnb.report.cells import printable
 from spamnb.report.folders import folder_table
+from spamnb.scoring.fitted import Fit
+from spamnb.sorting.accounts import lines_to_add
+from spamnb.sorting.problems import RECORD_DAYS
 from spamnb.sorting.status import RECENT_DAYS, AccountStatus, Status
 
 
 def status_facts(status: Status) -> dict[str, Any]:
-    model = status.model
     return {
         "ok": not status.problems,
         "problems": [problem._asdict() for problem in status.problems],
-        "model": model.path,
-        "classes": model.classes,
-        "last_learned": iso_time(model.last_learned),
-        "last_run": iso_time(model.last_run),
-        "spam_caught": model.spam_caught,
-        "ham_lost": model.ham_lost,
-        "own_threshold": model.own_threshold,
+        "model": status.path,
+        "classes": status.classes,
+        "last_learned": iso_time(status.last_learned),
+        "last_run": iso_time(status.last_run),
+        "spam_caught": status.fit.spam_caught,
+        "ham_lost": status.fit.ham_lost,
+        "new_sender_lost": status.fit.new_sender_lost,
+        "own_threshold": status.threshold,
+        "record": {"days": RECORD_DAYS, **status.record._asdict()},
         "accounts": [
-            {
-                "name": account.name,
+            account._asdict()
+            | {
                 "folders": [folder._asdict() for folder in account.folders],
                 "last_run": iso_time(account.last_run),
                 "last_judged": iso_time(account.last_judged),
-                "moved": account.moved,
-                "not_moved": account.not_moved,
-                "delivered": account.delivered,
             }
             for account in status.accounts
         ],
+        "left_out": status.left_out,
     }
 
 
-def iso_time(seconds: int | None) -> str | None:
+def iso_time(seconds: float | None) -> str | None:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
 
 
 def status_text(status: Status) -> str:
-    model = status.model
-    lines = [_line("model", model.path)]
-    if model.classes:
-        lines.append(
-            _line("learned", f"{_listed(model.classes)}, the newest {_ago(model.last_learned)}")
+    lines = [_line("model", status.path)]
+    if status.classes:
+        moved, rescued, missed = status.record
+        record = (
+            f"{moved} moved to junk, {rescued} rescued by you, {missed} missed and junked by you"
         )
-        lines.append(_line("expect", _expected(model.spam_caught, model.ham_lost)))
-        if model.own_threshold is not None:
-            own = f"the config file sets {model.own_threshold}, so your figures will differ"
+        lines += [
+            _line("learned", f"{_listed(status.classes)}, the newest {_ago(status.last_learned)}"),
+            *_expected(status.fit),
+            _line(f"{RECORD_DAYS} days", record),
+        ]
+        if status.threshold is not None:
+            own = f"the config file sets {status.threshold}, so your figures will differ"
             lines.append(_line("threshold", own))
     for account in status.accounts:
         lines += ["", *_account_lines(account)]
-    lines.append("")
-    for problem in status.problems:
-        lines.append(printable(f"Needs you: {problem.text}."))
-    if not status.problems:
-        lines.append("Nothing needs you.")
-    return "\n".join(lines)
+    for url in status.left_out:
+        lines += ["", *map(printable, lines_to_add(url))]
+    needs = [printable(f"Needs you: {problem.text}.") for problem in status.problems]
+    return "\n".join([*lines, "", *(needs or ["Nothing needs you."])])
 
 
 def _account_lines(account: AccountStatus) -> list[str]:
@@ -75,11 +79,14 @@ def _account_lines(account: AccountStatus) -> list[str]:
     return [*lines, "", *folder_table(account.folders)]
 
 
-def _expected(caught: float | None, lost: float | None) -> str:
-    if caught is None or lost is None:
-        return "no estimate of the catch and the loss yet"
-    loss = f"about 1 good mail in {round(1 / lost):,}" if lost else "hardly any good mail"
-    return f"to catch about {caught:.0%} of spam, and to lose {loss}"
+def _expected(fit: Fit) -> list[str]:
+    if fit.spam_caught is None:
+        return [_line("expect", "no estimate of the catch and the loss yet")]
+    loss = "it has seen too few new senders to tell how many of their first mails it will lose"
+    if fit.new_sender_lost:
+        loss = f"to lose about 1 in {round(1 / fit.new_sender_lost):,} first mails from new senders"
+    catch = f"to catch about {fit.spam_caught:.0%} of spam like that which you have had"
+    return [_line("expect", catch), _line("", loss)]
 
 
 def _line(name: str, value: str) -> str:

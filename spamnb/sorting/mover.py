@@ -1,110 +1,108 @@
-"""Make moves and take them back. Each is on record before it is made."""
+"""Make the moves that are on record, there or back."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from spamnb.errors import SpamnbError
+from spamnb.learning.change import Change
+from spamnb.learning.folders import SORTED, Copy, KnownFolder, account_id, bits_of, copies_table
+from spamnb.learning.state import FOLDERS, HISTORIES, history_of
 from spamnb.mailboxes.imap.errors import Unreachable
-from spamnb.mailboxes.message import Message
-from spamnb.mailboxes.protocol import Account, Folder
-from spamnb.sorting.moves import Move, find_moved, read_moves, write_moves
+from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.named import NamedFolder
+from spamnb.sorting.moves import Move, read_moves
 from spamnb.sorting.new_mail import is_marked_by_user
-from spamnb.store.atomic import locked
-from spamnb.store.draft import Draft
-from spamnb.store.file import ModelFile
-from spamnb.store.ledger import Ledger
 
-OnMove = Callable[[Move, Message], None]
-
-
-@contextmanager
-def changing(model: str) -> Iterator[Ledger]:
-    """Never move mail inside this: the server may run `spamnb moved` on the same model."""
-    with locked(model) as path:
-        draft = Draft(path)
-        yield draft.ledger
-        draft.save(path)
+OnMove = Callable[[Move, KnownFolder, Message], None]
+"""Hears of each move, and of where the message then lies."""
 
 
 class Mover:
-    def __init__(self, model: str, account: Account, folders: Sequence[Folder]) -> None:
-        self._model, self._account = model, account
-        self._folders = {folder.name: folder for folder in folders}
+    """It holds no lock while it moves mail: the server may run `spamnb moved` on the same model."""
 
-    def carry_out(self, planned: Sequence[tuple[Move, Message]], made: OnMove) -> None:
-        """A move that fails stays planned, and the others are still tried."""
-        failure = None
-        with self._recording() as outcomes:
-            for move, message in planned:
+    def __init__(self, change: Change, folders: list[KnownFolder]) -> None:
+        self._change, self._account = change, folders[0].account
+        self._folders = {folder.folder.name: folder for folder in folders}
+        self._listed: dict[str, dict[str, Message]] = {}
+        self._outcomes: list[tuple[Move, Move, Message | None]] = []
+
+    def carry_out(self, made: OnMove) -> None:
+        """A move that fails stays on record, and the others are still tried."""
+        ours, failures = account_id(self._account.config.key), []
+        try:
+            for move in read_moves(self._change.ledger):
                 try:
-                    outcome, moved = self._move(move, message)
+                    if move.account == ours and move.is_pending:
+                        self._move(move, made)
                 except Unreachable:
                     raise
                 except SpamnbError as error:
-                    failure = failure or error
-                    continue
-                outcomes.append(outcome)
-                if moved:
-                    made(move, moved)
-        if failure:
-            raise failure
+                    failures.append(error)
+        finally:
+            if self._outcomes:
+                self._record()
+        if failures:
+            raise failures[0]
 
-    def _move(self, move: Move, message: Message) -> tuple[Move, Message | None]:
-        inbox = self._folders[move.source]
-        flags = self._account.flags(inbox, message)
+    def _move(self, move: Move, made: OnMove) -> None:
+        source, target = map(self._folders.get, move.way)
+        if any(folder.fault for folder in (source, target) if folder):
+            return
+        done = move._replace(state="moved" if move.state == "planned" else "undone")
+        dropped = move._replace(state="dropped")
+        message = self._find(source, move.stamp) if source else None
+        if source is None or message is None:  # moved by a run that was cut off, or by the user
+            has_arrived = target and any(copy.key == move.key for copy in target.copies.values())
+            if has_arrived or not (target and target.has_unread):
+                self._outcomes.append((move, done if has_arrived else dropped, None))
+            return
+        if self._account.is_dry_run:
+            return made(move, source, message)
+        flags = self._account.flags(source.folder, message)
         if flags is None:
-            return move, None  # the next run sees where it went
+            return  # the next run sees where it went
         # The flag "deleted" may come from our own unfinished move, which the account can tell.
-        if is_marked_by_user(flags._replace(deleted=False)):
-            return move._replace(state="dropped"), None
-        if moved := self._account.move(inbox, message, self._folder(move.target)):
-            done = move._replace(state="moved", was_read=flags.seen)
-            return done, moved._replace(content=message.content)
-        return (move._replace(state="dropped") if flags.deleted else move), None
+        if move.state == "planned" and is_marked_by_user(flags._replace(deleted=False)):
+            return self._outcomes.append((move, dropped, None))
+        target = target or self._new_folder(move.way[1])
+        if moved := self._account.move(source.folder, message, target.folder):
+            self._outcomes.append((move, done, moved._replace(flags=flags._replace(deleted=False))))
+            made(move, target, moved)
+        elif flags.deleted:
+            self._outcomes.append((move, dropped, None))
 
-    def unfinished(self, now: float) -> list[tuple[Move, Message]]:
-        """Settle what a run that was cut off left on record. Returns the moves still to make."""
-        moves = read_moves(ModelFile(self._model), self._account.config.key)
-        if returning := [move for move in moves if move.state == "returning"]:
-            self.take_back(returning)
-        planned = [move for move in moves if move.state == "planned"]
-        waiting = {
-            message.stamp: message
-            for name in {move.source for move in planned} & self._folders.keys()
-            for message in self._account.list(self._folders[name])
-        }
-        if left := [move for move in planned if move.stamp not in waiting]:
-            made = [move for move, _, _ in find_moved(self._account, left)]
-            with self._recording() as outcomes:
-                outcomes += [m._replace(state="moved" if m in made else "dropped") for m in left]
-        return [(m._replace(time=now), waiting[m.stamp]) for m in planned if m.stamp in waiting]
+    def _find(self, folder: KnownFolder, stamp: str) -> Message | None:
+        if stamp in folder.messages:
+            return folder.messages[stamp]
+        if folder.key not in self._listed:
+            self._listed[folder.key] = {m.stamp: m for m in self._account.list(folder.folder)}
+        return self._listed[folder.key].get(stamp)
 
-    def take_back(self, moves: Sequence[Move], made: OnMove | None = None) -> None:
-        """Mail that the user has moved on, or deleted, stays where it is."""
-        found = list(find_moved(self._account, moves))
-        with self._recording() as outcomes:
-            outcomes += [m._replace(state="dropped") for m in moves if m.state == "planned"]
-            outcomes += [m._replace(state="undone") for m in moves if m.state == "returning"]
-            outcomes += [move._replace(state="returning") for move, _, _ in found]
-        with self._recording() as outcomes:
-            for move, folder, message in found:
-                back = self._account.move(folder, message, self._folder(move.source))
-                outcomes.append(move._replace(state="undone" if back else "moved"))
-                if back and made:
-                    made(move, back._replace(content=message.content))
-
-    def _folder(self, name: str) -> Folder:
-        if name not in self._folders:
-            self._folders[name] = self._account.make_folder(name)
+    def _new_folder(self, name: str) -> KnownFolder:
+        named = NamedFolder(self._account, self._account.make_folder(name))
+        self._folders[name] = KnownFolder(named, self._change.ledger)
         return self._folders[name]
 
-    @contextmanager
-    def _recording(self) -> Iterator[list[Move]]:
-        """Writes the moves that are added to the list, even after a failure."""
-        moves: list[Move] = []
-        try:
-            yield moves
-        finally:
-            if moves:
-                with changing(self._model) as ledger:
-                    write_moves(ledger, self._account.config.key, moves)
+    def _record(self) -> None:
+        """The folders' records follow our moves, so any other difference is the user's doing."""
+        with self._change.locked():
+            ledger = self._change.ledger
+            for move, outcome, moved in self._outcomes:
+                outcome.write(ledger)
+                history = history_of(ledger, move.key)
+                if outcome.state == "dropped" and move.state == "planned":
+                    history = history._replace(moved_to="")
+                if moved:
+                    flags, (source, target) = (
+                        moved.flags or Flags(),
+                        [self._folders[n] for n in move.way],
+                    )
+                    history = history._replace(was_read=flags.seen)
+                    ledger.records(copies_table(source.key)).pop(move.stamp, None)
+                    copy = Copy(move.key, bits_of(flags), SORTED)
+                    ledger.records(copies_table(target.key))[moved.stamp] = copy
+                    for folder in (source, target):  # moved straight back, it would look unchanged
+                        ledger.records(FOLDERS)[folder.key] = folder.record()._asdict() | {
+                            "token": ""
+                        }
+                ledger.records(HISTORIES)[move.key] = history.stored()
+            self._change.save()

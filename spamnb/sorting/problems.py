@@ -1,18 +1,20 @@
-"""What keeps a model from catching spam, each with its cure."""
+"""What keeps a model from working well, each with its cure."""
 
 import math
-import os
+import time
 from typing import NamedTuple
 
 from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.config import config_path
-from spamnb.learning.reading import FEWEST_TO_JUDGE
+from spamnb.learning.run import FEWEST_TO_JUDGE
+from spamnb.learning.state import DAY, HISTORIES, History, UserMove
 from spamnb.mailboxes.state import is_notice_due
-from spamnb.scoring.public import needs_own_ham
-from spamnb.store.file import ModelFile
-from spamnb.store.model import Model
+from spamnb.store.draft import Draft
+from spamnb.store.ledger import Ledger
 
+RECORD_DAYS = 30
 _POOR_CATCH = 0.25
+_SEVERAL_RESCUES = 3
 
 
 class Problem(NamedTuple):
@@ -22,51 +24,83 @@ class Problem(NamedTuple):
     """The cause and the cure, for people."""
 
 
-def problem_to_tell(path: str, is_asked: bool, fewest_to_wait: int = FEWEST_TO_JUDGE) -> str:
+class Record(NamedTuple):
+    """How the verdicts of the last 30 days have fared, in mails."""
+
+    moved: int
+    """Called spam, by `sort` or in a delivery."""
+    rescued: int
+    missed: int
+    """Not called spam, and then junked by the user."""
+
+
+def record_of(ledger: Ledger) -> Record:
+    since = time.time() - RECORD_DAYS * DAY
+    moved = rescued = missed = 0
+    for stored in ledger.records(HISTORIES).as_dict().values():
+        if (history := History(*stored)).verdict:
+            is_spam = history.verdict == SPAM
+            move = history.user_move if history.user_moved_at >= since else ""
+            moved += is_spam and (history.sorted_at or history.arrived) >= since
+            rescued += is_spam and move == UserMove.RESCUED
+            missed += not is_spam and move == UserMove.JUNKED
+    return Record(moved, rescued, missed)
+
+
+def problem_to_tell(
+    path: str,
+    draft: Draft,
+    is_asked: bool,
+    has_learned: bool,
+    fewest_to_wait: int = FEWEST_TO_JUDGE,
+) -> str:
     """The model's first problem, if any. Unless the user is there, only once a week.
 
     With `fewest_to_wait` mails on each side, a young model gets a week to outgrow it.
     """
-    model = ModelFile(path).model() if os.path.exists(path) else None
-    problems = model_problems(model) if model else _lack_of_mail({})
-    if not problems:
+    if problems := model_problems(draft):
+        text = f"little will be caught: {problems[0].text}"
+        is_urgent = min(good_and_spam(draft.sizes().mails)) < fewest_to_wait
+    elif (has_learned or is_asked) and (problems := record_problems(record_of(draft.ledger))):
+        text, is_urgent = problems[0].text, True
+    else:
         return ""
-    is_urgent = not model or min(good_and_spam(model.counts.mails)) < fewest_to_wait
-    if is_asked or is_notice_due(path, problems[0].code, at_once=is_urgent):
-        return f"little will be caught: {problems[0].text}"
-    return ""
+    return text if is_asked or is_notice_due(path, problems[0].code, at_once=is_urgent) else ""
 
 
-def model_problems(model: Model) -> list[Problem]:
-    problems = _lack_of_mail(model.counts.mails, model.counts.public_ham)
-    caught = model.fit.spam_caught
-    if problems or caught is None:
-        return problems
-    margin_of_error = 1 / math.sqrt(model.counts.mails[SPAM])
-    if caught + margin_of_error >= _POOR_CATCH:
+def record_problems(record: Record) -> list[Problem]:
+    if record.rescued < _SEVERAL_RESCUES:
         return []
-    cause = f"the model will catch only about {caught:.0%} of your spam"
-    cure = "move spam out of the good folders and good mail out of junk, or give it more of both"
-    return [Problem("poor_catch", f"{cause}; {cure}")]
+    cause = f"you have rescued {record.rescued} good mails from junk in {RECORD_DAYS} days"
+    cure = (
+        f"look for more with `spamnb review --all --days {RECORD_DAYS}`, "
+        f"and list senders that matter under allow in {config_path()}"
+    )
+    return [Problem("many_rescues", f"{cause}; {cure}")]
 
 
-def _lack_of_mail(classes: dict[str, int], public_ham: int = 0) -> list[Problem]:
-    problems = []
-    good, spam = good_and_spam(classes)
+def model_problems(draft: Draft) -> list[Problem]:
+    problems, sizes = [], draft.sizes()
+    good, spam = good_and_spam(sizes.mails)
     if spam < FEWEST_TO_JUDGE:
         cause = f"too little spam: the model has {spam} and needs {FEWEST_TO_JUDGE}"
         cure = (
-            "move spam to the junk folder instead of deleting it (if yours has an odd name, "
-            f'set junk = "NAME" in {config_path()}), '
-            "or start from public spam with `spamnb fetch && spamnb train corpus/`"
+            "move spam to the junk folder instead of deleting it "
+            f'(if yours has an odd name, set junk = "NAME" in {config_path()})'
         )
         problems.append(Problem("too_little_spam", f"{cause}; {cure}"))
     if good < FEWEST_TO_JUDGE:
         cause = f"too little ham: the model has {good} good mails and needs {FEWEST_TO_JUDGE}"
         cure = "read the mail that you want and keep it, in the inbox or an archive"
         problems.append(Problem("too_little_ham", f"{cause}; {cure}"))
-    elif needs_own_ham(classes, public_ham):
-        cause = "the model's ham is the public corpus's, so it is unsure of mail like yours"
-        cure = "train it on more of your own good mail"
+    elif sizes.needs_own_ham:
+        cause = "the model's ham is the public corpus's, which is for study"
+        cure = "start over on your own mail with `spamnb train --fresh ACCOUNT`"
         problems.append(Problem("too_little_ham", f"{cause}; {cure}"))
-    return problems
+    if problems or not draft.file or (caught := draft.file.model().fit.spam_caught) is None:
+        return problems
+    if caught + 1 / math.sqrt(spam) >= _POOR_CATCH:  # with its margin of error
+        return []
+    cause = f"the model will catch only about {caught:.0%} of your spam"
+    cure = "move spam out of the good folders and good mail out of junk, or give it more of both"
+    return [Problem("poor_catch", f"{cause}; {cure}")]

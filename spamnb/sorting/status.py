@@ -10,37 +10,25 @@ from typing import NamedTuple
 from spamnb import config
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.learning.folder import FolderState
-from spamnb.learning.lesson import DAY
+from spamnb.learning.change import RUNS
+from spamnb.learning.folders import KnownFolder, account_id, known_folders
 from spamnb.learning.notices import no_junk_folder
-from spamnb.learning.records import RUNS, SORTED, account_mark
-from spamnb.learning.sources import account_sources
+from spamnb.learning.reading import header_verdict
+from spamnb.learning.state import DAY
 from spamnb.learning.summary import FolderSummary
-from spamnb.learning.verdicts import Sorted, stamped_verdict
-from spamnb.mail import header
-from spamnb.mailboxes.accounts import account_config, open_account
-from spamnb.mailboxes.local.maildir import is_maildir
-from spamnb.mailboxes.protocol import Account, Role
+from spamnb.mailboxes.accounts import open_account
+from spamnb.mailboxes.named import NamedFolder
+from spamnb.mailboxes.protocol import Role
+from spamnb.scoring.fitted import Fit
+from spamnb.sorting.accounts import read_model, trained_accounts, unnamed_servers
 from spamnb.sorting.moves import read_moves
-from spamnb.sorting.problems import Problem, model_problems
+from spamnb.sorting.new_mail import read_progress
+from spamnb.sorting.problems import Problem, Record, model_problems, record_of, record_problems
 from spamnb.sorting.recent import recent_mail
-from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Ledger
-from spamnb.store.model import Model
 
 RECENT_DAYS = 7
 _STALE_AFTER = 14 * DAY
-
-
-class ModelStatus(NamedTuple):
-    path: str
-    classes: dict[str, int]
-    last_learned: int | None = None
-    last_run: int | None = None
-    spam_caught: float | None = None
-    ham_lost: float | None = None
-    own_threshold: float | None = None
-    """The config file's. The two estimates are for the fitted one."""
 
 
 class AccountStatus(NamedTuple):
@@ -57,139 +45,111 @@ class AccountStatus(NamedTuple):
     """By verdict, the mail lately come that a delivery marked."""
 
 
-class Status(NamedTuple):
-    model: ModelStatus
-    accounts: list[AccountStatus]
-    problems: list[Problem]
-
-
-def trained_accounts(file: ModelFile | None) -> list[AccountConfig]:
-    """The local ones that the model has learned from, else ~/Maildir."""
-    paths = [key for key in (file.records(RUNS) if file else ()) if os.path.exists(key)]
-    # A single file is an export, such as a Takeout: slow to list, and never to be trained again.
-    paths = [path for path in paths if os.path.isdir(path)] or paths
-    if not paths and is_maildir(maildir := os.path.expanduser("~/Maildir")):
-        paths = [maildir]
-    return [account_config(path) for path in paths]
-
-
-def status(path: str, accounts: Sequence[AccountConfig], is_model_named: bool) -> Status:
+class Status:
     """With `is_model_named`, the user's recipes are taken to name the model as well."""
-    problems: list[Problem] = []
-    try:
-        file = ModelFile(path) if os.path.exists(path) else None
-        model, weaknesses = ModelStatus(path, {}), []
-        if file:
-            file.check_ledger()
-            stored = file.model()
-            model, weaknesses = _model_status(file, stored), model_problems(stored)
-    except SpamnbError as error:
-        return Status(ModelStatus(path, {}), [], [Problem("bad_model", str(error))])
-    accounts = accounts or trained_accounts(file)
-    train = f"`spamnb train {shlex.quote(accounts[0].name) if accounts else 'ACCOUNT'}`"
-    if file is None:
-        problems.append(Problem("no_model", f"there is no model at {path}; run {train}"))
-    else:
-        problems += weaknesses + _training_problems(model, train)
-    if not is_model_named:
-        problems += _delivery_problems(path)
-    found = []
-    for wanted in accounts:
+
+    def __init__(
+        self, path: str, configs: Sequence[AccountConfig], is_bare: bool, is_model_named: bool
+    ) -> None:
+        self.path, self.threshold = path, config.read_config().threshold
+        self.classes: dict[str, int] = {}
+        self.fit, self.record = Fit(0, 0), Record(0, 0, 0)
+        self.last_run = self.last_learned = 0
+        self.accounts: list[AccountStatus] = []
+        self.left_out: list[str] = []
+        """The URLs of accounts that no login is known for."""
+        self.problems: list[Problem] = []
         try:
-            with open_account(wanted) as account:
-                found.append(_account_status(account, file))
+            draft = read_model(path if os.path.exists(path) else None)
+            self.fit = draft.model().fit if draft.file else self.fit
         except SpamnbError as error:
-            problems.append(Problem("unreachable_account", str(error)))
+            self._note("bad_model", str(error))
+            return
+        self.left_out = unnamed_servers(draft.ledger, configs) if is_bare else []
+        configs = configs or trained_accounts(draft.ledger)
+        train = f"`spamnb train {shlex.quote(configs[0].name) if configs else 'ACCOUNT'}`"
+        if draft.file is None:
+            self._note("no_model", f"there is no model at {path}; run {train}")
         else:
-            problems += _account_problems(wanted, found[-1], model)
-    return Status(model, found, problems)
+            self.classes, self.record = draft.sizes().mails, record_of(draft.ledger)
+            self.problems += model_problems(draft) + record_problems(self.record)
+            self._check_runs(draft.ledger, train)
+            if not is_model_named:
+                self._check_deliveries()
+        for wanted in configs:
+            try:
+                with open_account(wanted) as account:
+                    named = [NamedFolder(account, folder) for folder in account.folders()]
+                    self._check_account(wanted, known_folders(named, draft.ledger), draft.ledger)
+            except SpamnbError as error:
+                self._note("unreachable_account", str(error))
+
+    def _note(self, code: str, text: str) -> None:
+        self.problems.append(Problem(code, text))
+
+    def _check_runs(self, ledger: Ledger, train: str) -> None:
+        runs = list(ledger.records(RUNS).values())
+        written = int(os.path.getmtime(self.path))  # all that a model of release 1.0 tells
+        self.last_run = max((run["ran"] for run in runs), default=written)
+        self.last_learned = max((r["learned"] for r in runs if r.get("learned")), default=written)
+        if days := _days_stale(self.last_run):
+            cure = f"run {train} or `spamnb sort` from cron"
+            self._note("no_training", f"there has been no training for {days} days; {cure}")
+
+    def _check_deliveries(self) -> None:
+        """Deliveries and cron run without the shell's environment."""
+        theirs = config.read_config().model or config.usual_model_path()
+        if os.path.realpath(theirs) == os.path.realpath(self.path):
+            return
+        instead = f"use another model, {theirs}" if os.path.exists(theirs) else f"look in {theirs}"
+        cause = f"deliveries and cron will not find this model, as they {instead}"
+        cure = f'put model = "{os.path.abspath(self.path)}" at the top of {config.config_path()}'
+        self._note("model_not_found_by_deliveries", f"{cause}; {cure}")
+
+    def _check_account(
+        self, wanted: AccountConfig, folders: Sequence[KnownFolder], ledger: Ledger
+    ) -> None:
+        now, runs = time.time(), ledger.records(RUNS)
+        since = now - RECENT_DAYS * DAY
+        for folder in folders:
+            if not (folder.folder.is_ignored or folder.is_unchanged()):
+                list(folder.list())  # which counts its mails
+        # Its folders may also be learned one by one, with --ham and --spam.
+        run_keys = [wanted.key, ""] if any(folder.last.id for folder in folders) else [wanted.key]
+        moves = [move for move in read_moves(ledger) if move.account == account_id(wanted.key)]
+        progress = read_progress(ledger, wanted.key)
+        found = AccountStatus(
+            wanted.name,
+            [folder.summary() for folder in folders],
+            max((runs[key]["ran"] for key in run_keys if key in runs), default=None),
+            progress.last_judged or progress.started or None,
+            Counter(move.target for move in moves if move.state == "moved" and move.time >= since),
+            sum(1 for move in moves if move.is_pending and move.time < now - DAY),
+            {} if config.is_url(wanted.key) else _delivered(folders, since),
+        )
+        self.accounts.append(found)
+        for folder in folders:
+            if folder.fault and not folder.fault.is_passing:
+                self._note("unreadable_folder", str(folder.fault))
+        if not any(folder.role is Role.JUNK for folder in folders):
+            self._note("no_junk_folder", no_junk_folder(wanted))
+        if found.not_moved:
+            cause = f"`sort` has been unable to move {found.not_moved} of {wanted.name}'s mails"
+            cure = f"run `spamnb sort {shlex.quote(wanted.name)}` to see why"
+            self._note("moves_failing", f"{cause}; {cure}")
+        if (days := _days_stale(found.last_run)) and not _days_stale(self.last_run):
+            cause = f"there has been no training on {wanted.name} for {days} days"
+            self._note("no_training", f"{cause}; check its cron line")
 
 
-def _model_status(file: ModelFile, model: Model) -> ModelStatus:
-    runs = list(file.records(RUNS).values())
-    written = int(os.path.getmtime(file.path))  # all that a model of release 1.0 tells
-    return ModelStatus(
-        file.path,
-        model.counts.mails,
-        max((run["learned"] for run in runs if run.get("learned")), default=written),
-        max((run["ran"] for run in runs), default=written),
-        model.fit.spam_caught,
-        model.fit.ham_lost,
-        config.read_config().threshold,
-    )
-
-
-def _training_problems(model: ModelStatus, train: str) -> list[Problem]:
-    if not (days := _days_stale(model.last_run)):
-        return []
-    cure = f"run {train} or `spamnb sort` from cron"
-    return [Problem("no_training", f"there has been no training for {days} days; {cure}")]
-
-
-def _delivery_problems(path: str) -> list[Problem]:
-    """Deliveries and cron run without the shell's environment."""
-    theirs = config.read_config().model or config.usual_model_path()
-    if not os.path.exists(path) or os.path.realpath(theirs) == os.path.realpath(path):
-        return []
-    instead = f"use another model, {theirs}" if os.path.exists(theirs) else f"look in {theirs}"
-    cause = f"deliveries and cron will not find this model, as they {instead}"
-    cure = f'put model = "{os.path.abspath(path)}" at the top of {config.config_path()}'
-    return [Problem("model_not_found_by_deliveries", f"{cause}; {cure}")]
-
-
-def _account_status(account: Account, file: ModelFile | None) -> AccountStatus:
-    key, ledger = account.config.key, file.ledger() if file else Ledger()
-    since = time.time() - RECENT_DAYS * DAY
-    folders = [FolderState(source, ledger) for source in account_sources(account)]
-    # Its folders may also be learned one by one, with --ham and --spam.
-    run_keys = [key, ""] if any(folder.last.id for folder in folders) else [key]
-    runs = ledger.records(RUNS)
-    verdicts = (Sorted(*stored) for stored in ledger.records(SORTED).values())
-    mark = account_mark(key)
-    moves = read_moves(file, key) if file else []
-    return AccountStatus(
-        account.config.name,
-        [folder.summary()._replace(mails=_count(folder)) for folder in folders],
-        max((runs[key]["ran"] for key in run_keys if key in runs), default=None),
-        max((int(verdict.time) for verdict in verdicts if verdict.account == mark), default=None),
-        Counter(move.target for move in moves if move.state == "moved" and move.time >= since),
-        sum(1 for move in moves if move.state == "planned" and move.time < time.time() - DAY),
-        {} if config.is_url(key) else _delivered(folders, since),
-    )
-
-
-def _count(folder: FolderState) -> int:
-    if folder.is_unchanged:
-        return folder.last.mails
-    messages = folder.account.list(folder.folder)
-    return sum(1 for message in messages if not (message.flags and message.flags.deleted))
-
-
-def _delivered(folders: Sequence[FolderState], since: float) -> dict[str, int]:
+def _delivered(folders: Sequence[KnownFolder], since: float) -> dict[str, int]:
     by_mail = {}  # on Gmail a mail lies in several folders
     for folder in folders:
-        if folder.label:
-            for recent in recent_mail(folder.account, folder.folder, since):
-                mail = recent.fetched.mail
-                if verdict := stamped_verdict(header.split_fields(mail.header)):
-                    by_mail[mail.identity()] = verdict
+        for recent in recent_mail(folder, since) if folder.label else ():
+            mail = recent.fetched.mail
+            if verdict := header_verdict([*mail.notes.items()]):
+                by_mail[mail.identity()] = verdict
     return Counter(sorted(by_mail.values()))
-
-
-def _account_problems(
-    wanted: AccountConfig, account: AccountStatus, model: ModelStatus
-) -> list[Problem]:
-    problems = []
-    if not any(folder.role == Role.JUNK for folder in account.folders):
-        problems.append(Problem("no_junk_folder", no_junk_folder(wanted)))
-    if account.not_moved:
-        cause = f"`sort` has been unable to move {account.not_moved} of {account.name}'s mails"
-        cure = f"run `spamnb sort {shlex.quote(account.name)}` to see why"
-        problems.append(Problem("moves_failing", f"{cause}; {cure}"))
-    if (days := _days_stale(account.last_run)) and not _days_stale(model.last_run):
-        cause = f"there has been no training on {account.name} for {days} days"
-        problems.append(Problem("no_training", f"{cause}; check its cron line"))
-    return problems
 
 
 def _days_stale(last: int | None) -> int:

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 
-from spamnb.bayes.counts import SPAM
-from spamnb.config import AccountConfig
+from spamnb.bayes.counts import SPAM, UNSURE
+from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError
+from spamnb.learning.folders import KnownFolder, account_id, folder_records, known_folders
+from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Account, Folder, Role
-from spamnb.mailboxes.roles import junk_folder
+from spamnb.mailboxes.roles import is_named, junk_folder
+from spamnb.store.ledger import Ledger
 
 
-def inboxes_of(account: Account, folders: Sequence[Folder]) -> list[Folder]:
-    """A local tree may hold several accounts, each with an inbox."""
-    inboxes = [folder for folder in folders if folder.role is Role.INBOX]
+def folders_to_sort(account: Account, ledger: Ledger) -> list[NamedFolder]:
+    """Makes a junk folder if there never was one, as the user teaches us with it."""
+    named = [NamedFolder(account, folder) for folder in account.folders()]
+    folders = known_folders(named, ledger)
+    inboxes = [folder.folder for folder in folders if folder.folder.role is Role.INBOX]
     if not inboxes:
         raise SpamnbError(f"found no inbox in {account.config.name}; name the folder that has one")
     if not account.can_move:
@@ -19,29 +24,32 @@ def inboxes_of(account: Account, folders: Sequence[Folder]) -> list[Folder]:
             f"cannot move mail in {account.config.name}; sort works on a Maildir or over IMAP, "
             "so give it the account's imaps:// URL"
         )
-    return inboxes
+    ours = account_id(account.config.key)
+    earlier = [record for record in folder_records(ledger).values() if record.account == ours]
+    labels = [folder.label for folder in folders] + [record.label for record in earlier]
+    if not (account.is_dry_run or SPAM in labels):
+        inbox = min(inboxes, key=lambda folder: len(folder.name))
+        named.append(NamedFolder(account, account.make_folder(_junk_name(inbox, folders))))
+    return named
 
 
-def target_name(
-    verdict: str, inbox: Folder, folders: Sequence[Folder], config: AccountConfig
-) -> str | None:
+def target_name(decision: Decision, inbox: Folder, folders: Sequence[KnownFolder]) -> str | None:
     """None if the mail is to stay. The folder may have yet to be made."""
+    config, verdict = folders[0].account.config, decision.verdict
     if verdict == SPAM:
-        if junk := junk_folder(inbox, folders):
-            return junk.name
-        return inbox.prefix + (config.junk[0] if config.junk else "Junk")
-    for folder in folders:
-        if folder.label == verdict and folder.name.startswith(inbox.prefix):
-            return folder.name
-    name = dict(config.classes).get(verdict)
-    return inbox.prefix + name if name else None
+        return _junk_name(inbox, folders)
+    if verdict != UNSURE:
+        name = dict(config.classes).get(verdict)
+    else:
+        name = config.unsure if decision.label == SPAM and not decision.is_vouched else None
+    if name is None:
+        return None
+    beside = (known.folder for known in folders if known.folder.name.startswith(inbox.prefix))
+    named = (f.name for f in beside if f.named_by == "config" and is_named(f.name, name))
+    return next(named, inbox.prefix + name)
 
 
-def folders_with_junk(account: Account) -> list[Folder]:
-    """Makes a junk folder if there is none. Even before any move, the user teaches us with it."""
-    folders = account.folders()
-    if not any(folder.role is Role.JUNK for folder in folders):
-        inbox = min(inboxes_of(account, folders), key=lambda folder: len(folder.name))
-        if name := target_name(SPAM, inbox, folders, account.config):
-            folders.append(account.make_folder(name))
-    return folders
+def _junk_name(inbox: Folder, folders: Sequence[KnownFolder]) -> str:
+    # The user may have told `train` that a folder of unknown name is junk.
+    junk = junk_folder(inbox, [known.folder._replace(role=known.role) for known in folders])
+    return junk.name if junk else inbox.prefix + [*folders[0].account.config.junk, "Junk"][0]

@@ -154,20 +154,12 @@ def test_read_mail_that_may_be_spam_waits_for_a_sign_that_it_is_wanted(account, 
     assert account.gain() == {"ham": 1}
 
 
-def test_for_one_who_junks_spam_a_week_in_the_inbox_is_such_a_sign(account, later):
-    account.add(".Junk", "spam", "", top="X-Spamnb: unsure; x\n")
+def test_a_known_senders_doubtful_mail_is_learned_once_it_has_stayed_a_week(account, later):
+    account.add("", spam_from("ann@example.com"))
     account.add("", "spam")
-    assert account.gain() == {"spam": 1}
+    assert account.gain() == {}
     later(8)
-    assert account.gain() == {"ham": 1, "spam": 1}
-
-
-def test_for_one_who_leaves_spam_lying_a_sender_must_write_again(account, later):
-    account.add("", "spam", days=3)
-    account.add("", "ham", days=1)
-    account.add("", about("ham", 99).replace(b"ann@", b"bob@"))
-    account.add("", "ham")
-    assert account.gain() == {"ham": 2}
+    assert account.gain() == {"ham": 1}
 
 
 def test_unread_mail_in_a_synced_inbox_is_no_ham(account, later):
@@ -202,12 +194,12 @@ def test_a_backlog_of_spam_in_the_inbox_is_no_ham(empty, flags):
         "X-Spam-Flag: YES\nX-Spam-Score: 8.2\n",
     ],
 )
-def test_our_verdict_is_learned_only_once_it_is_read(account, stamp):
+def test_our_verdict_teaches_nothing_read_or_unread(account, stamp):
     path = account.add(".Junk", "spam", None, below=stamp)
     account.add(".Junk", "spam", None, below="X-Spam-Flag: YES\nX-Spam-Status: Yes, tests=URIBL\n")
     assert account.gain() == {"spam": 1}
     account.move(path, ".Junk")
-    assert account.gain() == {"spam": 2}
+    assert account.gain() == {"spam": 1}
 
 
 def test_what_sort_moved_is_not_learned_even_by_a_fresh_start_or_by_evaluate(account):
@@ -297,7 +289,7 @@ def test_a_folder_that_fills_with_spam_is_taken_out_again(account):
 def test_with_no_junk_folder_the_user_is_told_and_strangers_mail_is_not_ham(empty):
     empty.fill("", "ham")
     for number in range(25):
-        empty.add(".Yuck", about("spam", number).replace(b"ann@", b"x%d@" % number))
+        empty.add(".Yuck", about("spam", number))
     assert empty.train().classes == {"ham": 30}
     assert "Yuck is mostly spam" in empty.warnings[0]
     assert "no junk folder" in empty.warnings[1] and "junk = " in empty.warnings[1]
@@ -323,10 +315,12 @@ def test_an_account_is_named_in_the_config_file(account, home):
     assert spamnb.train("home").classes == {"ham": 33, "spam": 32}
 
 
-@pytest.mark.parametrize("second", [".Junk.2002", ".Junkyard"])
-def test_the_second_match_of_a_pattern_is_not_learned_as_ham(account, second):
-    account.fill(second, "spam", 2)
-    line = failure("train", "--spam", account.root / ".Junk", account.root / second, status=2)
+def test_the_second_match_of_a_pattern_is_not_learned_as_ham(account):
+    for second in (".Junk.2002", ".Junkyard"):
+        account.fill(second, "spam", 2)
+    run("train", "--spam", account.root / ".Junk", account.root / ".Junk.2002")
+    assert classes() == {"ham": 30, "spam": 32}
+    line = failure("train", "--spam", account.root / ".Junk", account.root / ".Junkyard", status=2)
     assert "put --spam before" in line
 
 
@@ -358,7 +352,7 @@ def sent_to(address):
 
 
 def spam_from(sender, headers=""):
-    raw = about("spam", 999).replace(b"Ann <ann@example.com>", sender.encode())
+    raw = about("spam", 999).replace(b"Ann <x999@example.com>", sender.encode())
     return headers.encode() + raw
 
 

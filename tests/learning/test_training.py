@@ -177,12 +177,12 @@ def test_the_filter_does_not_feed_on_its_own_verdicts(maildir):
         ]
     ):
         write(maildir / name, f"X-Spamnb: {verdict}; x\n".encode() + about("ham", number))
-    assert nightly(maildir) == {"ham": 1, "spam": 2}
+    assert nightly(maildir) == {"ham": 1, "spam": 1}
 
 
-def test_unread_mail_in_an_mbox_waits_too(home):
+def test_our_verdicts_in_an_mbox_teach_nothing_either(home):
     stamp = b"X-Spamnb: spam; x\n"
-    box = write(home / "junk", mbox(stamp + SPAM, stamp + b"Status: RO\n" + HAM))
+    box = write(home / "junk", mbox(stamp + SPAM, stamp + b"Status: RO\n" + HAM, about("spam", 1)))
     assert spamnb.train(sources=[("spam", box)]).classes == {"spam": 1}
 
 

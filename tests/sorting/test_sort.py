@@ -24,8 +24,9 @@ from imap_helpers import PASSWORD_COMMAND, Relay, User, cut_at
 
 from spamnb.cli.main import cli
 from spamnb.mail.canonical import canonical
+from spamnb.mailboxes.imap import budget
 from spamnb.mailboxes.imap import content as imap_content
-from spamnb.sorting import budget, mover
+from spamnb.sorting import mover
 from spamnb.store.file import ModelFile
 
 pytest_plugins = ["imap_fixtures"]
@@ -156,7 +157,7 @@ def test_a_dry_run_shows_the_moves_and_changes_nothing(ann, account, home, model
     ann.add("INBOX", hostile := SPAM.replace(b"Subject: ", b"Subject: \x1b[2J"))
     sort(account, "--dry-run")
     shown = capsys.readouterr().out
-    assert "Would move 1 to Junk" in shown and "ann@example.com" in shown and "\x1b" not in shown
+    assert "Would move 1 to Junk" in shown and "x1000@example" in shown and "\x1b" not in shown
     assert inbox(ann) == [hostile] and list(home.iterdir()) == []
     sort(account)
     ann.add("INBOX", SPAM_2)
@@ -353,7 +354,7 @@ def test_an_undo_that_is_cut_off_is_finished_by_the_next_run(ann, command, learn
 def test_a_run_killed_between_a_move_and_its_record_is_settled(ann, account, learned, monkeypatch):
     ann.add("INBOX", SPAM)
     with monkeypatch.context() as patch:
-        patch.setattr(mover, "write_moves", lambda *_: None)
+        patch.setattr(mover.Mover, "_record", lambda *_: None)
         sort(account)
     sort(account)
     assert junked(ann) == [SPAM] and learned(SPAM) is None

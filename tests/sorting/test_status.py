@@ -11,8 +11,7 @@ from helpers import SPAM, about, failure, mail, make_maildir, output, run, write
 
 import spamnb
 from spamnb.cli.main import cli
-from spamnb.sorting.mover import changing
-from spamnb.sorting.moves import Move, write_moves
+from spamnb.mailboxes.local.account import LocalAccount
 
 DAY = 86_400
 CONFIG = ".config/spamnb/config.toml"
@@ -76,11 +75,19 @@ def test_what_sort_moved_and_what_filter_delivered_is_counted(maildir):
     assert "1 to Junk in the last 7 days" in output("status")
 
 
-def test_a_move_that_keeps_failing(maildir, model_path):
-    move = Move("0" * 32, "spam", "INBOX", "Junk", time.time() - 2 * DAY, 100, "stamp", False)
-    with changing(str(model_path)) as ledger:
-        write_moves(ledger, str(maildir), [move])
+def test_a_move_that_keeps_failing(maildir, monkeypatch):
+    def refuse(*_):
+        raise spamnb.SpamnbError("the disk is full")
+
+    put(maildir / "new/a", SPAM, days_old=3)
+    then = time.time() - 2 * DAY
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: then)
+        patch.setattr(LocalAccount, "move", refuse)
+        assert cli.main(["sort", str(maildir)], standalone_mode=False) == 1
     assert problems() == ["moves_failing"]
+    run("sort", maildir)
+    assert (maildir / ".Junk/new/a").exists() and status()["ok"]
 
 
 def test_over_imap_and_with_a_wrong_password(monkeypatch):

@@ -1,0 +1,174 @@
+"""Make a MailState of each mail, from where it lies now, where it lay, and the ledger."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from heapq import nlargest
+from typing import Any, NamedTuple
+
+from spamnb.bayes.counts import SPAM
+from spamnb.learning import rules
+from spamnb.learning.change import Change
+from spamnb.learning.folders import Copy, KnownFolder, flags_of
+from spamnb.learning.keys import adopt_earlier_key
+from spamnb.learning.reader import Need
+from spamnb.learning.reading import Reading
+from spamnb.learning.state import HISTORIES, FolderRecord, History, MailState
+from spamnb.learning.survey import Survey
+from spamnb.mailboxes.protocol import Role
+
+_MOSTLY = 0.8
+_FEWEST_TO_TELL = 20
+"""Of mails, for a habit."""
+
+
+class Whereabouts(NamedTuple):
+    folder: KnownFolder
+    stamp: str
+    copy: Copy
+
+
+class Mails(dict[str, MailState]):
+    """By key. `keys` chooses them; without it, they are all that the folders hold or held."""
+
+    def __init__(
+        self, survey: Survey, change: Change, now: float, keys: Collection[str] | None
+    ) -> None:
+        self.survey, self.change, self.now = survey, change, now
+        ledger, folders = change.ledger, survey.folders
+        self.places = _first_copies(((f, f.copies) for f in folders), keys)
+        """Of each mail, the copy that counts."""
+        by_last_rank = sorted(folders, key=lambda folder: folder.last.rank)
+        last_places = _first_copies(((f, f.last_copies) for f in by_last_rank), keys)
+        self.disputes = _disputes(folders, self.places)
+        for key, read in survey.readings.items():
+            if key in self.places and (read.key.path or read.key.format_1_key):
+                adopt_earlier_key(ledger, read.key, self.places[key].folder.label)
+
+        stored: Mapping[str, list[Any]] = ledger.records(HISTORIES)
+        labels = {key: ledger.entries[key].label for key in keys or () if key in ledger.entries}
+        if keys is None:
+            stored, labels = ledger.records(HISTORIES).as_dict(), ledger.entries.labels()
+        records, corrections = {f: f.record() for f in folders}, dict(ledger.corrections)
+        self.stored_histories: dict[str, History] = {}
+        for key in self.places | last_places:
+            place, last = self.places.get(key), last_places.get(key)
+            folder, reading = records[place.folder] if place else None, survey.readings.get(key)
+            history = self.stored_histories[key] = History(*stored.get(key, ()))
+            if reading and not history.arrived:
+                history = _first_history(reading, place.folder.last if place else None)
+            if reading and history.is_gone_from_junk and reading.file_time > history.gone_at:
+                history = history._replace(is_gone_from_junk=False)  # it was delivered again
+            if correction := corrections.get(key):
+                correction = rules.standing_correction(correction, folder.label if folder else None)
+            flags = flags_of((place or last_places[key]).copy.flag_bits)
+            if (
+                place
+                and last
+                and place.folder.role is Role.INBOX
+                and last.stamp in last.folder.copies
+            ):
+                # A mail that is still in the trash, or in All Mail, has not been moved from there.
+                last = last if last.folder is place.folder else None
+            last_folder, is_disputed = last.folder.last if last else None, key in self.disputes
+            self[key] = MailState(
+                folder, flags, history, labels.get(key), last_folder, correction, is_disputed
+            )
+        self._note_moves(is_all_filtered=keys is None and _passes_through_us(self.values()))
+        self._note_inbox_signs(keys is None and _is_unread_usual(self.values(), labels.values()))
+
+    def wanted_class(self, key: str) -> str | None:
+        return rules.wanted_class(self[key], self.now)
+
+    def amend(self, key: str, **facts: Any) -> None:
+        """Add to a mail's history."""
+        self[key] = self[key]._replace(history=self[key].history._replace(**facts))
+
+    def read_again(self, keys: Iterable[str], need: Need) -> None:
+        self.survey.read_again([self.places[key][:2] for key in keys], need)
+
+    def _note_moves(self, is_all_filtered: bool) -> None:
+        for key, mail in self.items():
+            history, last = mail.history, mail.last_folder
+            if mail.folder is None:
+                was_in_junk = last is not None and last.label == SPAM
+                self.amend(key, gone_at=int(self.now), is_gone_from_junk=was_in_junk)
+                continue
+            if move := rules.users_move(mail):
+                self.amend(key, user_move=move, user_moved_at=self.now)
+            elif history.verdict:
+                is_touched = mail.flags.seen or _has_left_new(self.places[key])
+                if move := rules.unseen_move(mail, is_touched, is_all_filtered):
+                    self.amend(key, user_move=move, user_moved_at=history.arrived)
+            if history.gone_at:
+                self.amend(key, gone_at=0, is_gone_from_junk=False)
+
+    def _note_inbox_signs(self, is_unread_usual: bool) -> None:
+        for key, mail in self.items():
+            if mail.folder and mail.folder.role == Role.INBOX and not mail.learned:
+                is_asked = mail.flags.seen and rules.is_doubtful(mail)
+                is_known = is_asked and self.change.senders.is_known(key)
+                self[key] = mail._replace(
+                    has_known_sender=is_known, is_unread_usual=is_unread_usual
+                )
+
+
+def changed_keys(folders: Iterable[KnownFolder]) -> set[str]:
+    """The mails that have come, gone, or got other flags."""
+    differing = (f.copies.items() ^ f.last_copies.items() for f in folders if f.found is not None)
+    return {copy.key for copies in differing for _, copy in copies} - {""}
+
+
+def _first_copies(
+    folders: Iterable[tuple[KnownFolder, Mapping[str, Copy]]], keys: Collection[str] | None
+) -> dict[str, Whereabouts]:
+    places: dict[str, Whereabouts] = {}
+    for folder, copies in folders if keys is None or keys else ():
+        for stamp, copy in copies.items():
+            if (keys is None or copy.key in keys) and copy.key not in places:
+                places[copy.key] = Whereabouts(folder, stamp, copy)
+    places.pop("", None)
+    return places
+
+
+def _first_history(reading: Reading, folder: FolderRecord | None) -> History:
+    arrived = reading.time
+    if folder and folder.role == Role.INBOX and folder.was_complete:
+        arrived = max(reading.date, reading.file_time)  # a sender may give any date
+    return History(arrived or 1, reading.verdict, reading.is_verdict_on_top)
+
+
+def _has_left_new(place: Whereabouts) -> bool:
+    """Mail is delivered to a Maildir's new/, and a mail program moves it on to cur/."""
+    message = place.folder.messages.get(place.stamp)
+    return message is not None and os.path.dirname(message.id).endswith("/cur")
+
+
+def _is_unread_usual(mails: Iterable[MailState], learned: Collection[str]) -> bool:
+    good = [mail for mail in mails if mail.folder and mail.folder.label not in (SPAM, None)]
+    unread = sum(1 for m in good if m.folder and m.folder.role == Role.INBOX and not m.flags.seen)
+    if unread == len(good) and set(learned) <= {SPAM}:
+        return True  # however few these are, there is no other good mail
+    return unread >= max(_FEWEST_TO_TELL, _MOSTLY * len(good))
+
+
+def _passes_through_us(mails: Iterable[MailState]) -> bool:
+    """If nearly all new mail has our header, then we see it on delivery and drop forged ones."""
+    histories = (mail.history for mail in mails if mail.folder and mail.folder.label)
+    newest = nlargest(_FEWEST_TO_TELL, histories, key=lambda history: history.arrived)
+    return sum(1 for h in newest if h.verdict and not h.sorted_at) >= _MOSTLY * _FEWEST_TO_TELL
+
+
+def _disputes(folders: Iterable[KnownFolder], places: Mapping[str, Whereabouts]) -> dict[str, str]:
+    """A warning for each mail that the command gives under two classes."""
+
+    def name(folder: KnownFolder, stamp: str) -> str:
+        message = folder.messages.get(stamp)
+        return f"{message.name if message else folder.folder.name} ({folder.label})"
+
+    warnings = {}
+    for folder in folders:
+        for stamp, copy in folder.copies.items() if folder.given else ():
+            if (first := places.get(copy.key)) and first.folder.given != folder.given:
+                both = f"{name(first.folder, first.stamp)} and {name(folder, stamp)}"
+                warnings[copy.key] = f"skipped one mail given as both {both}; remove one copy"
+    return warnings

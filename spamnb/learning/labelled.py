@@ -1,0 +1,59 @@
+"""The mail that a first `train` would learn, for the commands that keep no model."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spamnb.errors import SpamnbError
+from spamnb.learning.change import Change, ModelOptions, upgrade_records
+from spamnb.learning.correction import read_singles
+from spamnb.learning.folders import folder_records
+from spamnb.learning.reading import Reading
+from spamnb.learning.run import Hooks, Run
+from spamnb.learning.state import FOLDERS, HISTORIES, FolderRecord
+from spamnb.mailboxes.named import NamedFolder, Single
+from spamnb.store.file import ModelFile
+from spamnb.store.ledger import Entry, Ledger
+
+
+class Labelled(NamedTuple):
+    entry: Entry
+    reading: Reading
+
+
+def labelled_mail(
+    folders: Sequence[NamedFolder],
+    singles: Sequence[Single],
+    model: str,
+    language: str,
+    hooks: Hooks,
+) -> list[Labelled]:
+    """So no verdict of ours is taken as the truth. `model` is only read."""
+    change = Change(ModelOptions("", language, fresh=True, dry_run=True))
+    if any(folder.account.config.location for folder in folders) and os.path.exists(model):
+        _copy_what_folders_do_not_show(ModelFile(model).ledger(), change.ledger)
+    for folder in folders:
+        folder.account.is_dry_run = True
+    run = Run(change, folders, hooks._replace(downloads_between_saves=None), weighs_all=True)
+    readings = dict(run.survey.readings)
+    for fault in run.faults():
+        raise fault
+    with run.changing():
+        for label, reading in read_singles(change, singles, hooks.warn, hooks.jobs):
+            readings[reading.key.key] = reading
+            change.teach(reading.key.key, label, reading)
+    for notice in change.summary.notices:
+        hooks.warn(notice)
+    if own_verdicts := change.summary.own_verdicts:
+        hooks.warn(f"left out {own_verdicts} mails that lie where the filter put them")
+    if not change.ledger.entries:
+        raise SpamnbError("found no mail; name mail files, an mbox or a Maildir")
+    return [Labelled(entry, readings[key]) for key, entry in change.ledger.entries.items()]
+
+
+def _copy_what_folders_do_not_show(origin: Ledger, copy: Ledger) -> None:
+    upgrade_records(origin)
+    copy.corrections.update(origin.corrections)
+    copy.records(HISTORIES).update(origin.records(HISTORIES).as_dict())
+    for key, record in folder_records(origin).items():
+        copy.records(FOLDERS)[key] = FolderRecord(given=record.given)._asdict()

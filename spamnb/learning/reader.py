@@ -1,0 +1,117 @@
+"""Read listed messages on all cores, downloading first those that lie on a server."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from spamnb.errors import SpamnbError, Unlisted, Unreadable
+from spamnb.learning.change import Change
+from spamnb.learning.folders import KnownFolder
+from spamnb.learning.reading import Reading, read_mail
+from spamnb.learning.state import DAY
+from spamnb.mailboxes.message import Message
+from spamnb.mailboxes.protocol import Role
+from spamnb.parallel import parallel_map
+
+Located = tuple[KnownFolder, Message]
+_DOWNLOADS_AT_A_TIME = 200
+
+
+class Hooks(NamedTuple):
+    """How a caller follows and limits a run."""
+
+    warn: Callable[[str], None]
+    progress: Callable[[int], None] | None = None
+    jobs: int | None = None
+    keeps_to_budget: bool = False
+    downloads_between_saves: int | None = 2000
+
+
+class Need(Enum):
+    """What a message is read for."""
+
+    NEWS = auto()
+    """Which mail it is, with its features unless the model has them."""
+    FEATURES = auto()
+    SENDER = auto()
+
+
+class Reader:
+    def __init__(self, change: Change, hooks: Hooks, now: float) -> None:
+        self.has_more = False
+        """Whether there is more to download once this much has been saved."""
+        self.is_waiting = False
+        """Whether downloads were left for another day."""
+        self.oldest_kept = change.oldest_kept()
+        self._change, self._hooks, self._now = change, hooks, now
+        self._extractor = cache(change.draft.settings.extractor)
+        self._downloads, self._is_cut_off = 0, False
+
+    def read(
+        self, located: Iterable[Located], need: Need
+    ) -> Iterator[tuple[KnownFolder, Message, Reading | Unreadable]]:
+        change, waiting = self._change, deque[Located]()
+        has_format_1_keys = change.ledger.has_format_1_keys
+
+        def jobs() -> Iterator[tuple[Message, str | None, bool]]:
+            for folder, message in located:
+                waiting.append((folder, message._replace(content=None)))
+                is_header = need is Need.SENDER and folder.is_remote
+                reads_body = need is Need.FEATURES or not (is_header or folder.label is None)
+                yield message, folder.label, reads_body
+
+        def work(job: tuple[Message, str | None, bool]) -> Reading | Unreadable:
+            message, label, reads_body = job
+
+            def is_wanted(key: str, time: int) -> bool:
+                if need is not Need.NEWS:
+                    return need is Need.FEATURES
+                return time >= self.oldest_kept.get(label or "", 0) and not change.has_features(key)
+
+            try:
+                return read_mail(
+                    message, self._extractor(), has_format_1_keys, reads_body, is_wanted
+                )
+            except Unreadable as problem:
+                return problem
+
+        for result in parallel_map(work, jobs(), lambda job: job[0].size, self._hooks.jobs):
+            yield *waiting.popleft(), result
+            if self._hooks.progress:
+                self._hooks.progress(1)
+
+    def downloaded(self, located: Iterable[Located], need: Need) -> Iterator[Located]:
+        """A failure ends the downloads, and what has come so far is still learned."""
+        queue, most = _newest_first(located), self._hooks.downloads_between_saves
+        for start in range(0, len(queue), _DOWNLOADS_AT_A_TIME):
+            by_folder = defaultdict(list)
+            for folder, message in queue[start : start + _DOWNLOADS_AT_A_TIME]:
+                # New mail has to be sorted, whatever the old has cost.
+                is_old = message.time <= self._now - DAY
+                if is_old and self._hooks.keeps_to_budget and folder.account.is_spent():
+                    self.is_waiting = True
+                else:
+                    by_folder[folder].append(message)
+            if by_folder and most and self._downloads >= most and not self._is_cut_off:
+                self.has_more = True
+                return
+            for folder, messages in by_folder.items():
+                account = folder.account
+                fetch = account.fetch_headers if need is Need.SENDER else account.fetch
+                try:
+                    for message in () if self._is_cut_off else fetch(folder.folder, messages):
+                        self._downloads += 1
+                        yield folder, message
+                except SpamnbError as fault:
+                    folder.fault, self._is_cut_off = fault, not isinstance(fault, Unlisted)
+
+
+def _newest_first(located: Iterable[Located]) -> list[Located]:
+    """Junk and sent mail take turns with the rest, so that any budget gives a working filter."""
+    queues: dict[Role, list[Located]] = {Role.JUNK: [], Role.GOOD: [], Role.SENT: []}
+    for folder, message in sorted(located, key=lambda pair: -pair[1].time):
+        queues.get(folder.role, queues[Role.GOOD]).append((folder, message))
+    return [pair for turn in zip_longest(*queues.values()) for pair in turn if pair]
