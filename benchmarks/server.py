@@ -61,8 +61,8 @@ def measure(setup: Setup) -> dict[str, Table]:
             return told.stdout.startswith(b"Message successfully")
         mail, verdict = clear[number % len(clear)]
         reply = subprocess.run(server.spamc, input=mail, capture_output=True).stdout
-        stamp = re.search(rb"(?m)^X-Spamnb: (\w+)", reply)
-        if not stamp or stamp[1].decode() != verdict:
+        header = re.search(rb"(?m)^X-Spamnb: (\w+)", reply)
+        if not header or header[1].decode() != verdict:
             return False
         return reply.endswith(mail.partition(b"\n\n")[2])
 

@@ -68,7 +68,7 @@ def serve_command(
     for module in ("joblib", "spamnb.store.folding"):
         import_module(module)
     if models is None or os.path.exists(site):
-        served.classifier_for("").classify(b"Subject: warm up\n\nEvery worker starts from here.")
+        served.classifier_for("").classify("Subject: warm up\n\n<html>Café&shy;".encode())
 
     path = path or os.path.join(os.path.dirname(site), "spamd.sock")
     opened = (

@@ -5,10 +5,11 @@ No feature comes from the bytes between them.
 
 import re
 
+from spamnb.mail import limits
 from spamnb.mail.header import split_fields
 from spamnb.mail.parts import CALENDAR_FILES, Part
 
-KNOWN_BY_BYTES = 32_000
+KNOWN_BY_BYTES = limits.ATTACHMENT_BYTES
 LAST_BYTES = 1_000
 """Archives and documents end in an index or a checksum of all that they hold."""
 MEDIA_TYPES = (b"application", b"audio", b"image", b"video")

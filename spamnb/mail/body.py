@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from spamnb.mail import limits
-from spamnb.mail.attachments import KNOWN_BY_BYTES
 from spamnb.mail.content import Content
 from spamnb.mail.decoding import header_text, to_text, undo_transfer
 from spamnb.mail.direction import as_read
@@ -76,7 +75,7 @@ class Body:
 
 def _decoded(part: Part, data: bytes, size: int) -> bytes:
     if part.media_type in CALENDAR_FILES:  # IMAP may not have fetched the rest
-        part.stop = min(part.stop, part.start + KNOWN_BY_BYTES)
+        part.stop = min(part.stop, part.start + limits.ATTACHMENT_BYTES)
     if part.stop - part.start <= size:
         return undo_transfer(data[part.start : part.stop], part.encoding)
     start = data[part.start : part.start + size // 2]

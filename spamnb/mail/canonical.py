@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamnb.mail import compression, header, limits, route
-from spamnb.mail.attachments import with_attachments_cut
 from spamnb.mail.subject import untagged
 
 # What the sender's program or a mailing list writes. Any other field may be a later program's
@@ -38,6 +37,7 @@ _LEAD = (
     rb"(?>[ \t]*+\n|\xef\xbb\xbf|>?From [^\s:].*+\n(?=[\w-]++:)|>?%b *+(?:\n|\Z)"
     rb"|X-Spam(?:nb|-Flag|-Status|-Level):%b\n)*+" % (ENVELOPE, header.VALUE)
 )
+_USUAL_LEAD = rb"From [^\s:].*+\n(?=[\w-]++:)"  # quicker to compile, which each delivery does
 _LEAD_STARTS = (b"From ", b">From ", b"X-Spam", b"\n", b" ", b"\t", codecs.BOM_UTF8)
 _MOST_QUOTED_LINES = 100_000
 _LONGEST_REPORT = 50_000
@@ -55,7 +55,9 @@ class Canonical(NamedTuple):
     """`head` as names and values."""
 
     def identity(self) -> str:
-        from hashlib import sha256  # a delivery never needs it
+        from hashlib import sha256  # a delivery needs neither
+
+        from spamnb.mail.attachments import with_attachments_cut
 
         digest = sha256(self.head + b"\n\n")
         digest.update(with_attachments_cut(self.body))
@@ -75,8 +77,12 @@ def canonical(raw: bytes, most_wrappers: int = 3) -> Canonical:
 
 
 def _from_lines(data: bytes, wrappers_left: int) -> Canonical:
-    lead = re.match(_LEAD, data) if data.startswith(_LEAD_STARTS) else None
-    start = lead.end() if lead else 0
+    start = 0
+    for pattern in (_USUAL_LEAD, _LEAD):
+        if data.startswith(_LEAD_STARTS, start) and (
+            lead := re.compile(pattern).match(data, start)
+        ):
+            start = lead.end()
     end = header.block_end(data, start)
     fields = header.split_fields(data[start:end])
     if not header.is_mail_header(fields):
@@ -115,13 +121,13 @@ def _used_fields(fields: header.Fields) -> header.Fields:
             if subject := untagged(value):
                 used.append((name, subject))
         elif name in _USED_FIELDS:
-            used.append((name, _unfolded(value)) if _LINE_FEED in value else field)
+            used.append((name, _on_one_line(value)) if _LINE_FEED in value else field)
     if not used and "subject" in dict(fields):
         used.append(("subject", b""))  # still a mail, and not plain text
-    return [("received", _unfolded(hop)) for hop in route.origin(received)] + used
+    return [("received", _on_one_line(hop)) for hop in route.origin(received)] + used
 
 
-def _unfolded(value: bytes) -> bytes:
+def _on_one_line(value: bytes) -> bytes:
     return b" ".join(value.split())
 
 

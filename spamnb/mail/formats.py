@@ -19,10 +19,10 @@ _MOST_PIECES = 200_000
 
 def read_calendar(source: str) -> Content:
     """What a client shows of an iCalendar event (RFC 5545)."""
-    unfolded = source.replace("\r", "").replace("\n ", "").replace("\n\t", "")
-    text = "\n".join(_SHOWN_PROPERTY.findall(unfolded)) or source
+    joined = source.replace("\r", "").replace("\n ", "").replace("\n\t", "")
+    text = "\n".join(_SHOWN_PROPERTY.findall(joined)) or source
     text = text.replace("\\n", "\n").replace("\\N", "\n").replace("\\", "")
-    return Content(text, is_invitation="BEGIN:VEVENT" in unfolded.upper())
+    return Content(text, is_invitation="BEGIN:VEVENT" in joined.upper())
 
 
 def signed_content(data: bytes) -> bytes:

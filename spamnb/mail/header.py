@@ -23,7 +23,7 @@ _MAIL_NAMES = frozenset(
 def block_end(data: bytes, start: int) -> int:
     """Where the header block at `start` ends.
 
-    A stray line among the fields, such as a fold that lost its indent, does not end the
+    A stray line among the fields, such as a second line that lost its indent, does not end the
     block. With no further field behind it, it is a body that lacks its blank line.
     """
     end = _run_end(data, start)
@@ -42,7 +42,7 @@ def _run_end(data: bytes, start: int) -> int:
 
 
 def split_fields(block: bytes, limit: int = limits.HEADER_BYTES) -> Fields:
-    """Each field's name, in lower case, and its value, still folded and encoded.
+    """Each field's name, in lower case, and its value, with its line breaks, still encoded.
 
     Of a block longer than `limit`, the rest yields only the fields that reading depends on.
     """

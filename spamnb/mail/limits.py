@@ -18,6 +18,7 @@ ENCODED_DEPTH = 20
 ENCODED_BYTES = 32 * MB
 HTML_CHARACTERS = 2 * MB
 TEXT_CHARACTERS = 500_000
+ATTACHMENT_BYTES = 32_000
 
 
 def both_ends(text: AnyStr, size: int) -> AnyStr:

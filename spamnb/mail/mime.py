@@ -1,7 +1,6 @@
 """Read a mail as its reader would see it."""
 
 from spamnb.mail import limits
-from spamnb.mail.attachments import with_attachments_cut
 from spamnb.mail.blanks import collapsed
 from spamnb.mail.body import Body
 from spamnb.mail.canonical import Canonical
@@ -20,11 +19,10 @@ class Mail:
     """What the body says besides, in hidden HTML or in an alternative that is not shown."""
 
     def __init__(self, source: Canonical) -> None:
-        fields = [*source.fields]
-        root = Part(fields, 0)
+        self.fields = [*source.fields]
+        root = Part(self.fields, 0)
         body = Body(root, source.body)
         self._charset = body.charset
-        self.fields = fields
         self._source = source
         self.subject = self.decode(root.subject)
         self.part_types = [part.description for part in body.parts]
@@ -36,6 +34,8 @@ class Mail:
 
     @property
     def size(self) -> int:
+        from spamnb.mail.attachments import with_attachments_cut  # a delivery never needs it
+
         return len(self._source.head) + len(with_attachments_cut(self._source.body))
 
     def decode(self, value: bytes) -> str:

@@ -48,5 +48,5 @@ def _without_fields(head: bytes, names: Sequence[str]) -> bytes:
     if not present:  # as in most mail, which then need not wait for a pattern to compile
         return head
     # "(?>" as Python before 3.11.5 loses its place after "(?:...)*+".
-    folded_field = rb"(?im)^(?:%b)[ \t]*+:.*+(?>\n[ \t].*+)*+\n?" % "|".join(present).encode()
-    return re.sub(folded_field, b"", head)
+    whole_field = rb"(?im)^(?:%b)[ \t]*+:.*+(?>\n[ \t].*+)*+\n?" % "|".join(present).encode()
+    return re.sub(whole_field, b"", head)

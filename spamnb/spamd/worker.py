@@ -7,6 +7,7 @@ import time
 from functools import partial
 from weakref import WeakValueDictionary
 
+from spamnb.mail.compression import SIGNATURES
 from spamnb.spamd.child import in_child
 from spamnb.spamd.clients import Client, Transfers
 from spamnb.spamd.listener import wake_only_one
@@ -106,7 +107,8 @@ class Worker:
             model = self._service.models.path_for(request.user)
             async with self._model_locks.setdefault(model, asyncio.Lock()), self._telling:
                 return await self._answer_in_child(request)
-        if len(request.body) > QUICK_MAIL_BYTES or "compress" in request.headers:
+        may_grow = "compress" in request.headers or request.body.startswith(SIGNATURES)
+        if may_grow or len(request.body) > QUICK_MAIL_BYTES:
             async with self._scoring:
                 return await self._answer_in_child(request)
         return self._service.answer(request)

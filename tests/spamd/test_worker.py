@@ -12,6 +12,7 @@ import pytest
 from spamnb.spamd import clients, worker
 from spamnb.spamd.listener import unix_listener
 
+GZIP = b"\x1f\x8b"
 HEAD = b"PROCESS SPAMC/1.5\r\nContent-length: %d\r\n\r\n"
 
 
@@ -21,7 +22,7 @@ class Echo:
     def answer(self, request):
         if request.body.startswith(b"die"):
             os.kill(os.getpid(), signal.SIGKILL)
-        while request.body.startswith(b"wait") and not os.path.exists("go on"):
+        while request.body.removeprefix(GZIP).startswith(b"wait") and not os.path.exists("go on"):
             time.sleep(0.02)
         return request.body
 
@@ -99,6 +100,17 @@ def test_a_child_that_dies_and_a_client_that_leaves_are_logged(capsys):
 
     asyncio.run(scenario())
     assert capsys.readouterr().err.count("dropped a mail") == 2
+
+
+def test_a_small_mail_that_is_compressed_holds_up_no_other(home):
+    async def scenario():
+        async with running():
+            slow = await sent(GZIP + b"wait")
+            assert await reply_to(await sent(b"small")) == b"small"
+            (home / "go on").touch()
+            assert await reply_to(slow) == GZIP + b"wait"
+
+    asyncio.run(scenario())
 
 
 def test_neither_a_slow_mail_nor_a_slow_reader_holds_up_another(home):
