@@ -24,8 +24,8 @@ MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN, MARGIN_LESS, LEAST_MARGIN = 26.5, 0.25, 1.75
 SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.12
 MOST_OF_TYPICAL_SPAM, MOST_ROOM = 0.7, 8.0
 MISFILED_PER_SEEN, MOST_MISFILED = 1.4, 0.1
-PUBLIC_CUT = 5.3
-"""A user's good mail seldom scores this high by the public corpus's counts."""
+PUBLIC_CUT, PUBLIC_PRIOR = 5.3, -0.7
+"""By the public corpus's counts, a user's good mail leans to spam, but seldom up to this cut."""
 FEWEST_NEW_SENDERS = 30
 _DOUBT = 0.3
 _NEWTON_STEPS = 20
@@ -56,13 +56,16 @@ def fit(mails: Sequence[LearnedMail], matrix_of: MatrixOf, arrivals: Sequence[Ar
             ham.append(HeldOut(score, arrival))
         elif is_borrowed:  # other people's good mail does not show how high the user's may score
             ham.append(HeldOut(score, Arrival()))
-    return fit_scores(ham, spam, PUBLIC_CUT if is_borrowed else 0)._replace(boilerplate=boilerplate)
+    return fit_scores(ham, spam, is_borrowed)._replace(boilerplate=boilerplate)
 
 
-def fit_scores(ham: list[HeldOut], spam: list[HeldOut], lowest_cut: float = 0) -> Fit:
+def fit_scores(ham: list[HeldOut], spam: list[HeldOut], is_borrowed: bool = False) -> Fit:
     spam_scores = _scores(spam)
     ham = without_misfiled(ham, spam_scores)
     scale, prior = calibration(_scores(ham), spam_scores)
+    lowest_cut = 0.0
+    if is_borrowed:
+        lowest_cut, prior = PUBLIC_CUT, min(prior, PUBLIC_PRIOR)
     # The less mail there is, the less its highest scores show.
     spread = math.sqrt(1 / len(ham) + SPAM_IN_MARGIN / len(spam))
     margin = max(LEAST_MARGIN, MARGIN_OF_ONE_MAIL * spread - MARGIN_LESS)

@@ -218,7 +218,8 @@ def test_the_public_corpus_gets_a_higher_cut(examples, monkeypatch):
     scores = np.array([-9.0] * 60 + [2.0] * 10 + [10.0] * 20)
     monkeypatch.setattr(fitting, "held_out_log_odds", lambda *_: scores)
     assert fit(*as_arrays(examples)).cut < 4
-    assert fit(*as_arrays(examples, public=True)).cut == pytest.approx(5.3)
+    borrowed = fit(*as_arrays(examples, public=True))
+    assert borrowed.cut == 5.3 and borrowed.prior <= -0.7
 
 
 def test_beside_the_public_corpus_the_cut_follows_the_users_own_ham(monkeypatch):

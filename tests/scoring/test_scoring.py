@@ -242,3 +242,11 @@ def test_the_public_corpus_alone_is_unsure_of_mail_unlike_its_ham(home):
     own = [("ham", about("ham", 100 + n)) for n in range(50)]
     assert not spamnb.train(sources=own).needs_own_ham
     assert spamnb.Classifier().classify(foreign).verdict == "spam"
+
+
+def test_new_terms_thin_a_headers_field_and_no_field_of_words():
+    counts = counted(spam=[text("cash", form={"a"})], ham=[text("rota", form={"b"})])
+    vote = 4.0641 * 2.0160  # as in the score worked by hand
+    expected = vote / (2.0160 + 7) + 1.7 * vote / (2.0160 + 7 + 14)
+    decision = decided(counts, text("cash zebra", form={"a", "new"}))
+    assert decision.spam_log_odds == pytest.approx(expected, abs=1e-3)
