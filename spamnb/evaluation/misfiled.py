@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
-from spamnb.evaluation.trials import run_split
+from spamnb.evaluation.trials import Example, run_split
 from spamnb.scoring.fit import fit
 from spamnb.scoring.fitted import SURE
 from spamnb.scoring.held_out import held_out_log_odds
@@ -54,11 +54,11 @@ def _on_the_wrong_side(entries: Sequence[Entry], good: str) -> Iterator[Suspect]
 
 def _in_the_wrong_good_class(entries: Sequence[Entry], jobs: int | None) -> Iterator[Suspect]:
     good = [place for place, entry in enumerate(entries) if entry.label != SPAM]
-    good = good[-_MOST_GOOD_MAILS:]
+    good, mails = good[-_MOST_GOOD_MAILS:], [*map(Example, entries)]
     for group in range(_GROUPS):
         tested = good[group::_GROUPS]
-        others = [entries[place] for rank, place in enumerate(good) if rank % _GROUPS != group]
-        (outcomes,) = run_split(others, [entries[place] for place in tested], [Options()], jobs)
+        others = [mails[place] for rank, place in enumerate(good) if rank % _GROUPS != group]
+        (outcomes,) = run_split(others, [mails[place] for place in tested], [Options()], jobs)
         for place, outcome in zip(tested, outcomes):
             if outcome.verdict not in (outcome.truth, UNSURE):
                 yield Suspect(place, outcome.label, outcome.probabilities[outcome.label])

@@ -25,6 +25,7 @@ class Study:
         self._samples, self._scorers, self._method = samples, scorers, method
         self._jobs = jobs
         self._entries = entries = [sample.entry for sample in samples]
+        self._examples = examples = [trials.Example(sample.entry) for sample in samples]
         self._classes = dict(sorted(Counter(entry.label for entry in entries).items()))
         if len(self._classes) < 2 or min(self._classes.values()) < 2:
             raise SpamnbError("evaluating needs two classes, and two mails or more in each")
@@ -32,11 +33,11 @@ class Study:
         """The class that the curves set against all others."""
         options = [*scorers.values()]
         if method == "online":
-            outcomes = trials.run_online(entries, options)
+            outcomes = trials.run_online(examples, options)
         elif method == "kfold":
-            outcomes = trials.run_folds(entries, folds, options, jobs)
+            outcomes = trials.run_folds(examples, folds, options, jobs)
         else:
-            outcomes = trials.run_split(*trials.split_by_time(entries), options, jobs)
+            outcomes = trials.run_split(*trials.split_by_time(examples), options, jobs)
         self._outcomes = dict(zip(scorers, outcomes))
 
     def report(self) -> dict[str, Any]:
@@ -54,7 +55,7 @@ class Study:
         return {name: scores_of(found, self.subject) for name, found in self._outcomes.items()}
 
     def learning_curves(self) -> dict[str, list[tuple[int, float]]]:
-        steps = [*trials.learning_steps(self._entries, [*self._scorers.values()], self._jobs)]
+        steps = [*trials.learning_steps(self._examples, [*self._scorers.values()], self._jobs)]
         return {
             name: [(size, one_minus_roca(scores_of(runs[i], self.subject))) for size, runs in steps]
             for i, name in enumerate(self._scorers)

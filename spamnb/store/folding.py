@@ -7,7 +7,7 @@ from spamnb.scoring.fit import fit
 from spamnb.scoring.fitted import Arrival
 from spamnb.senders.book import SENDERS
 from spamnb.senders.standing import Note, arrivals
-from spamnb.store.ledger import Entry, Ledger
+from spamnb.store.ledger import Ledger
 from spamnb.store.model import Settings
 from spamnb.store.recount import Recount
 from spamnb.store.writing import write_model
@@ -19,13 +19,13 @@ def write_folded(
     """`fitted` is a stored fit to keep, or None."""
     entries = dict(ledger.entries)
     counted = Recount(list(entries.values()), old_stems)
-    fitted = fitted or fit(counted.mails, counted.matrix_of, _arrivals(ledger, entries))._asdict()
+    fitted = fitted or fit(counted.mails, counted.matrix_of, arrivals_of(ledger))._asdict()
     tables = ledger.packed_tables(places=dict(zip(entries, counted.numbers)))
     write_model(file, counted, tables, {"settings": settings.to_stored(), "fit": fitted})
 
 
-def _arrivals(ledger: Ledger, entries: dict[str, Entry]) -> list[Arrival]:
-    notes = ledger.records(SENDERS).as_dict()
-    labels = {key: entry.label for key, entry in entries.items()}
+def arrivals_of(ledger: Ledger) -> list[Arrival]:
+    """In the order of the ledger's entries."""
+    notes, labels = ledger.records(SENDERS).as_dict(), ledger.entries.labels()
     found = dict(arrivals({key: (Note(*note), labels.get(key)) for key, note in notes.items()}))
-    return [found.get(key, Arrival()) for key in entries]
+    return [found.get(key, Arrival()) for key in labels]
