@@ -25,7 +25,7 @@ class Study:
         self._samples, self._scorers, self._method = samples, scorers, method
         self._jobs = jobs
         self._entries = entries = [sample.entry for sample in samples]
-        self._examples = examples = [trials.Example(sample.entry) for sample in samples]
+        self._examples = examples = [trials.Example(s.entry, s.sender) for s in samples]
         self._classes = dict(sorted(Counter(entry.label for entry in entries).items()))
         if len(self._classes) < 2 or min(self._classes.values()) < 2:
             raise SpamnbError("evaluating needs two classes, and two mails or more in each")

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import mail
+from helpers import mail, write
 from sklearn.linear_model import LogisticRegression
 
 import spamnb
@@ -264,11 +264,13 @@ def test_a_format_1_models_cut_suits_its_smaller_scores(ham, enlarged):
     ("ham", "spam", "misfiled", "least_caught"),
     [(300, 300, 0, 0.8), (300, 300, 3, 0.8), (300, 30, 0, 0.5), (5, 5, 0, 0), (10, 200, 0, 0)],
 )
-def test_a_floor_on_accuracy(ham, spam, misfiled, least_caught):
+def test_a_floor_on_accuracy(home, ham, spam, misfiled, least_caught):
     sources = [("ham", written("ham", n)) for n in range(ham)]
     sources += [("spam", written("spam", n)) for n in range(spam)]
     sources += [("ham", written("spam", -1 - n)) for n in range(misfiled)]
-    spamnb.train(sources=sources, jobs=1)
+    for number, (label, raw) in enumerate(sources):
+        write(home / "c" / label / f"{number}.eml", raw)
+    spamnb.train(home / "c", jobs=1)
     classify = spamnb.Classifier().classify
     lost, caught = (
         sum(classify(written(label, 1000 + n)).verdict == "spam" for n in range(200))

@@ -233,7 +233,7 @@ def test_the_public_corpus_alone_is_unsure_of_mail_unlike_its_ham(home):
     for number, (label, raw) in enumerate(mails):
         write(home / "c" / label / f"{number:05}.{'0' * 32}", raw)
     assert spamnb.train(home / "c").needs_own_ham
-    foreign = mail("免费发票优惠会议", "发票")
+    foreign = mail("免费发票优惠会议", "发票").replace(b"ann@", b"eve@")
     classifier = spamnb.Classifier(options=Options(threshold=0.9))
     assert classifier.classify(SPAM).verdict == "spam"
     decision = classifier.classify(foreign)
