@@ -1,5 +1,7 @@
 """For `pytest_plugins`. The servers are shared, and each test has a user of its own."""
 
+import time
+
 import pytest
 from dovecot import PLAIN_SERVER, Dovecot
 from imap_helpers import User
@@ -49,3 +51,14 @@ def provider(servers, request, monkeypatch):
     with Provider(User(servers("hosted")), PROFILES[request.param]) as provider:
         yield provider
     provider.user.client.shutdown()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Puts the clock forward."""
+
+    def wait(seconds):
+        now = time.time
+        monkeypatch.setattr(time, "time", lambda: now() + seconds)
+
+    return wait

@@ -13,6 +13,8 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
+import pytest
+
 from spamnb.mailboxes.message import Flags
 
 NO_FLAGS = Flags()
@@ -92,6 +94,10 @@ PROFILES = {
         "NO [LIMIT] UID FETCH Rate limit hit.",
     ),
 }
+
+
+def only_at(*names):
+    return pytest.mark.parametrize("provider", names, indirect=True)
 
 
 def stub(subject=SUBJECT_OF_STUBS):

@@ -1,11 +1,10 @@
 """The IMAP account at each provider: the account suite, refusals, and what a server adds."""
 
 import re
-import time
 
 import pytest
 from helpers import HAM, SPAM, about
-from imap_providers import IN_INBOX, SUBJECT_OF_STUBS, stub
+from imap_providers import IN_INBOX, SUBJECT_OF_STUBS, only_at, stub
 from mailbox_suite import MovingSuite, folder, held, identities, listed
 
 from spamnb.errors import SpamnbError, Unlisted, Unreadable
@@ -16,19 +15,6 @@ from spamnb.mailboxes.protocol import Role
 pytest_plugins = ["imap_fixtures"]
 MAILS = [about("ham", number) for number in range(25)]
 HOUR = 3600
-
-
-def only_at(*names):
-    return pytest.mark.parametrize("provider", names, indirect=True)
-
-
-@pytest.fixture
-def later(monkeypatch):
-    def wait(seconds):
-        now = time.time
-        monkeypatch.setattr(time, "time", lambda: now() + seconds)
-
-    return wait
 
 
 def error_of(provider, deed):
