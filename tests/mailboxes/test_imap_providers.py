@@ -259,6 +259,23 @@ def test_no_copy_is_made_of_a_mail_that_we_may_not_delete(provider):
     assert not provider.asked("COPY")
 
 
+@only_at("gmail")
+@pytest.mark.parametrize("verb", ["MOVE", "COPY"])
+def test_a_move_that_is_made_and_yet_refused_doubles_nothing(provider, verb):
+    def change(command, answer):
+        if verb in command and len(provider.asked(verb)) == 1:
+            return re.sub(r"(?m)^(\w+) OK .*", "\\1 NO [UNAVAILABLE] Timed out\r", answer)
+        return answer if verb == "MOVE" else answer.replace(" MOVE", "")
+
+    provider.add("INBOX", SPAM)
+    provider.change_answer = change
+    if verb == "COPY":
+        assert error_of(provider, move_to_junk).is_passing
+    with provider.open() as account:
+        assert [move_to_junk(account).stamp] == [m.stamp for m in listed(account, "Junk")]
+    assert provider.user.mails("INBOX") == []
+
+
 @pytest.mark.parametrize("answer", ["OK Done", "NO [TRYCREATE] No such folder"])
 def test_a_move_that_was_not_made_raises(provider, answer):
     provider.add("INBOX", SPAM)

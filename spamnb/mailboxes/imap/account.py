@@ -100,8 +100,8 @@ class ImapAccount(Account):
         if has_move:
             self._ask(action, lambda c: c.move(uids, target.id))
         else:
-            if not copy:
-                self._ask(action, lambda c: c.copy(uids, target.id))
+            if not copy:  # a refused COPY may have been made, and the next run looks first
+                self._ask(action, lambda c: c.copy(uids, target.id), may_repeat=False)
             self._ask(f"take mail out of {folder.name}", lambda c: _delete(c, uids))
         if copy := copy or self._arrival(message, target, first_new_uid):
             self._own_copies.add(copy.stamp)
@@ -198,7 +198,7 @@ class ImapAccount(Account):
         """One of each folder."""
         for folder in self.folders():
             with suppress(Unlisted):
-                messages = [] if folder.is_ignored else self.list(folder)
+                messages = [] if folder.role is Role.SKIPPED else self.list(folder)
                 if others := [message for message in messages if message.stamp != refused.stamp]:
                     yield folder, min(others, key=attrgetter("size"))
 

@@ -47,10 +47,10 @@ class Connection:
         self._secret = ""
         self._pauses = [*PAUSES]
 
-    def ask(self, action: str, command: Callable[[Client], T]) -> T:
-        """`action` completes "the server would not ...". `command` must be safe to try again."""
+    def ask(self, action: str, command: Callable[[Client], T], may_repeat: bool = True) -> T:
+        """`action` completes "the server would not ..."."""
         client = self._client or self._patiently("log in", self._connect)
-        return self._patiently(action, lambda: self._ask_once(client, action, command))
+        return self._patiently(action, lambda: self._ask_once(client, action, command), may_repeat)
 
     def offers(self, capability: str) -> bool:
         return bool(self.ask("say what it offers", lambda c: c.has_capability(capability)))
@@ -69,7 +69,7 @@ class Connection:
         self._client, self.selected, self.is_idle = None, None, False
         self.budget.note()
 
-    def _patiently(self, action: str, attempt: Callable[[], T]) -> T:
+    def _patiently(self, action: str, attempt: Callable[[], T], may_repeat: bool = True) -> T:
         """Once the pauses have been in vain, no later refusal gets any, so that a run ends soon."""
         client, has_paused = self._client, False
         while True:
@@ -77,7 +77,7 @@ class Connection:
                 result = attempt()
                 break
             except ImapError as error:
-                if not (error.may_pass and self._pauses and self._client is client):
+                if not (error.may_pass and may_repeat and self._pauses and self._client is client):
                     error.is_passing = error.may_pass and not self._has_lasted(action)
                     if isinstance(error, Unreachable):
                         self._drop()
