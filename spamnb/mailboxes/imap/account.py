@@ -37,7 +37,6 @@ Download = Callable[[Client, list[int]], dict[int, bytes]]
 class ImapAccount(Account):
     def __init__(self, config: AccountConfig) -> None:
         super().__init__(config)
-        self.downloaded = 0
         self._connection = Connection(config, lambda: self.is_dry_run)
         self._ask = self._connection.ask
         self._status = Status()
@@ -207,7 +206,6 @@ class ImapAccount(Account):
             self._open(folder)
         by_uid = {_uid(message): message for message in batch if self._is_current(message)}
         contents = self._ask(action or f"send mail from {folder.name}", lambda c: how(c, [*by_uid]))
-        self.downloaded += sum(map(len, contents.values()))
         stub = Unreadable("the server sends only a notice in its place")
         return [
             message._replace(content=stub if is_stub(contents[uid]) else contents[uid])
