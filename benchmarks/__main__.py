@@ -21,6 +21,7 @@ from benchmarks import (
     imap,
     online,
     reasons,
+    rescues,
     server,
     speed,
     starts,
@@ -51,6 +52,7 @@ PARTS = {
     "speed": Part(speed.measure, speed.PROGRAMS),
     "server": Part(server.measure, server.PROGRAMS),
     "habits": Part(lambda setup: habits.measure(setup.corpora, setup.scratch), habits.PROGRAMS),
+    "rescues": Part(rescues.measure),
     "imap": Part(lambda setup: imap.measure(setup.corpora, setup.scratch), imap.PROGRAMS),
 }
 TUNING_PARTS = ("accuracy", "classes", "disguises", "starts", "keep", "online")

@@ -133,7 +133,7 @@ class Change:
         if noted:
             self.ledger.records(RUNS)[account_key] = last | noted
 
-    def save(self, fold: bool = False) -> Summary:
+    def save(self, fold: bool = False, refit: bool = False) -> Summary:
         """Call it with the lock held. Without `fold`, a small change is only appended."""
         self._drop_oldest()
         draft, summary = self.draft, self.summary
@@ -142,7 +142,8 @@ class Change:
             return summary
         if summary.has_changed_mails() or not draft.file:
             draft.settings = draft.settings._replace(stemmer=stemmer_name(draft.settings.language))
-        sizes = draft.save(self._path, self.options.fresh, fold)
+        backup = self.options.fresh
+        sizes = draft.rewrite(self._path, backup) if refit else draft.save(self._path, backup, fold)
         self.options = self.options._replace(fresh=False)
         self.senders = Senders(self.ledger.records)
         summary.classes, summary.needs_own_ham = sizes.mails, sizes.needs_own_ham

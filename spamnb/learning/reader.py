@@ -15,9 +15,11 @@ from spamnb.learning.state import DAY
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Role
 from spamnb.parallel import parallel_map
+from spamnb.store.draft import prepare_to_fold
 
 Located = tuple[KnownFolder, Message]
 _DOWNLOADS_AT_A_TIME = 200
+_MAILS_BEFORE_FOLD = 300
 
 
 class Hooks(NamedTuple):
@@ -78,7 +80,10 @@ class Reader:
             except Unreadable as problem:
                 return problem
 
-        for result in parallel_map(work, jobs(), lambda job: job[0].size, self._hooks.jobs):
+        results = parallel_map(work, jobs(), lambda job: job[0].size, self._hooks.jobs)
+        for count, result in enumerate(results):
+            if count == _MAILS_BEFORE_FOLD:
+                prepare_to_fold()  # while the workers are busy
             yield *waiting.popleft(), result
             if self._hooks.progress:
                 self._hooks.progress(1)

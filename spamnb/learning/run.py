@@ -62,6 +62,8 @@ class Run:
         """On the new inbox mail, by a model that has learned all else and not that."""
         self._to_judge: set[str] = set()
         self._plain_spam: set[str] = set()
+        self._has_gained_senders = False
+        """Of mail that was learned without them, so that the fit has not seen them."""
         self._prepare(named, weighs_all)
         while self.survey.reader.has_more and not change.options.dry_run:
             with self.changing():  # so that a long download which is killed loses little
@@ -114,6 +116,7 @@ class Run:
                 senders += [] if mail.correction and not label else [key]  # unless it is forgotten
         mails.read_again(features, Need.FEATURES)
         mails.read_again(senders, Need.SENDER)
+        self._has_gained_senders |= len(survey.readings.keys() & senders) >= FEWEST_TO_JUDGE
 
     def include(self, keys: Collection[str]) -> None:
         """Have `mails` hold these too, though they have not changed."""
@@ -158,7 +161,8 @@ class Run:
             if change.draft.file or change.ledger.entries or has_mail:
                 self.mails.clear()  # saving needs the memory
                 self.survey.readings.clear()
-                change.save(fold or change.draft.has_forgotten_words)
+                refit = self._has_gained_senders and not self.survey.reader.has_more
+                change.save(fold or change.draft.has_forgotten_words, refit)
         change.summary.notices += notices.about(self.folders, change.summary)
 
     def _is_new(self, key: str) -> bool:

@@ -141,7 +141,7 @@ class Survey:
         A folder that is suddenly empty, or missing, may be on a disk that is not mounted.
         """
         listed = [folder for folder in self.folders if folder.found is not None]
-        has_seen_all = all(folder.is_complete for folder in listed)
+        has_seen_all = all(folder.is_complete for folder in self.folders)
         turned_up = {
             folder.copies[stamp].key: (folder, stamp)
             for folder in listed

@@ -99,3 +99,8 @@ def test_the_model_keeps_its_language(home):
     assert (facts["language"], facts["words"][0]["classes"]["ham"]["n_my"]) == ("french", 1)
     assert facts["stemmer"].startswith("nltk-snowball-")
     assert "--fresh" in failure("train", "c", "--language", "german")
+
+
+def test_a_mail_in_a_file_is_read_as_on_stdin(home):
+    path = write(home / "mail.eml", mail())
+    assert output("preprocess", path) == output("preprocess", "-", stdin=mail()) != ""
