@@ -31,9 +31,9 @@ def correct_mails(options: ModelOptions, mails: Sequence[Single], warn: Warn) ->
         return change.save()
 
 
-def apply_corrections(change: Change, mails: Iterable[Single], warn: Warn) -> None:
+def apply_corrections(change: Change, mails: Sequence[Single], warn: Warn) -> None:
     for label, reading in read_singles(change, mails, warn):
-        if not _correct(change, reading, label):
+        if not _correct(change, reading, label, is_alone=len(mails) == 1):
             change.summary.known += 1
 
 
@@ -115,20 +115,23 @@ def _read(change: Change, message: Message) -> Reading:
     return read_mail(message, change.draft.settings.extractor(), change.ledger.has_format_1_keys)
 
 
-def _correct(change: Change, reading: Reading, label: str) -> bool:
+def _correct(change: Change, reading: Reading, label: str, is_alone: bool = True) -> bool:
     ledger, key, now = change.ledger, reading.key.key, round(time.time(), 3)
     adopt_earlier_key(ledger, reading.key, label)
     _note_correction(ledger, key, label)
     history, arrived = history_of(ledger, key), reading.time or int(now)
     if not history.arrived:
         history = History(arrived, reading.verdict, reading.is_verdict_on_top, gone_at=int(now))
-    move = UserMove.JUNKED if label == SPAM else UserMove.RESCUED
+    entry, move, deed = ledger.entries.get(key), UserMove.JUNKED, Deed.JUNKED
+    if label != SPAM:
+        # A fit trusts rescued mail, and a shell's * may take in a misfiled spam.
+        is_rescue = is_alone or SPAM in (history.verdict, entry and entry.label)
+        move, deed = (UserMove.RESCUED, Deed.RESCUED) if is_rescue else (UserMove.FILED, Deed.NONE)
     if history.user_move != move:
-        ledger.records(HISTORIES)[key] = history._replace(
-            user_move=move, user_moved_at=now
-        ).stored()
+        history = history._replace(user_move=move, user_moved_at=now)
+        ledger.records(HISTORIES)[key] = history.stored()
     change.senders.note(key, reading.sender, history.arrived)
-    change.senders.mark(key, Deed.JUNKED if label == SPAM else Deed.RESCUED, now)
+    change.senders.mark(key, deed, now)
     # It counts as new, so that a bounded model keeps it.
     is_changed = change.teach(key, label, reading._replace(date=int(now)))
     change.note_run("", int(now))

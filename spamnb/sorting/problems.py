@@ -58,14 +58,14 @@ def problem_to_tell(
 
     With `fewest_to_wait` mails on each side, a young model gets a week to outgrow it.
     """
-    if problems := model_problems(draft):
-        text = f"little will be caught: {problems[0].text}"
-        is_urgent = min(good_and_spam(draft.sizes().mails)) < fewest_to_wait
-    elif (has_learned or is_asked) and (problems := record_problems(record_of(draft.ledger))):
-        text, is_urgent = problems[0].text, True
-    else:
-        return ""
-    return text if is_asked or is_notice_due(path, problems[0].code, at_once=is_urgent) else ""
+    for problem in record_problems(record_of(draft.ledger)) if has_learned or is_asked else ():
+        if is_asked or is_notice_due(path, problem.code):
+            return problem.text
+    is_urgent = min(good_and_spam(draft.sizes().mails)) < fewest_to_wait
+    for problem in model_problems(draft)[:1]:
+        if is_asked or is_notice_due(path, problem.code, at_once=is_urgent):
+            return f"little will be caught: {problem.text}"
+    return ""
 
 
 def record_problems(record: Record) -> list[Problem]:

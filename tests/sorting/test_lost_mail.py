@@ -138,9 +138,9 @@ def test_all_of_it_works_over_imap(user, home):
         user.add("Archive", about("ham", number), ["\\Seen"], days_old=50)
         user.add("Junk", about("spam", number), ["\\Seen"], days_old=50)
     user.add("INBOX", SPAM)
-    user.add("INBOX", doubtful := mail("casino garden bonus", "x").replace(b"ann@", b"x@"))
+    user.add("INBOX", doubtful := mail("casino jackpot", "x").replace(b"ann@", b"x@"))
     login = f'url = "{user.url}"\npassword_command = "echo {PASSWORD}"'
-    write(home / CONFIG, f'[accounts.a]\n{login}\nunsure = "Maybe"')
+    write(home / CONFIG, f'threshold = 0.98\n[accounts.a]\n{login}\nunsure = "Maybe"')
     run("sort")
     assert user.mails("Maybe") == [(doubtful, [])]
     assert as_json("why", "x1000@")["folder"] == "Junk"
