@@ -41,7 +41,7 @@ def measure(setup: Setup) -> dict[str, Table]:
         table += _batches("HTML mails", html, html, setup.scratch / "html", 2.5, 2.5)
 
     model, mails = home / "model.joblib", [item.path for item in corpus.test]
-    classify = _command(model, "classify", home / "test", "--format")
+    classify = [*_command(model, "classify", home / "test"), "--format"]
     jobs = [
         Job([*classify, "label"]),
         Job([*classify, "json", "--top", 0]),
