@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from spamnb.store.opened import OpenFile
+from spamnb.store.spool import Spool
 from spamnb.store.terms import HashedMail, id_type
 
 if sys.version_info >= (3, 14):
@@ -25,12 +26,14 @@ Block = tuple[dict[str, tuple[memoryview, memoryview]], list[dict[str, int]]]
 """For each field the sizes and the gaps, and each mail's measurements."""
 
 
-def pack_block(integers: dict[str, bytes], measurements: list[dict[str, int]]) -> dict[str, Any]:
-    # All first bytes, then all second bytes, and so on: the high ones are mostly zero.
-    terms = {
-        field: zstd.compress(b"".join(data[place::_WIDTH] for place in range(_WIDTH)), 1)
-        for field, data in integers.items()
-    }
+def pack_block(
+    integers: dict[str, bytes], measurements: list[dict[str, int]], spool: Spool
+) -> dict[str, Any]:
+    terms = {}
+    for field, data in integers.items():
+        # All first bytes, then all second bytes, and so on: the high ones are mostly zero.
+        planes = b"".join(data[place::_WIDTH] for place in range(_WIDTH))
+        terms[field] = spool.hold(zstd.compress(planes, 1))
     measured = zstd.compress(json.dumps(measurements).encode(), 1)
     return {"mails": len(measurements), "terms": terms, "measurements": measured}
 

@@ -51,17 +51,13 @@ class Draft:
         self._spool = Spool()
 
     @property
-    def signature(self) -> tuple[int, ...] | None:
-        return self.file.signature if self.file else None
-
-    @property
     def _stored(self) -> Format2 | None:
         """None where there is no journal to append to."""
         return self.file.stored if self.file and isinstance(self.file.stored, Format2) else None
 
     def is_current(self, path: str) -> bool:
         """Whether no other process has made or changed the file since it was opened or saved."""
-        return signature_at(path) == self.signature
+        return signature_at(path) == (self.file.signature if self.file else None)
 
     def hold(self, packed: bytes) -> Packed:
         """Put `pack_features(...)` aside, and return what an Entry keeps in its place."""

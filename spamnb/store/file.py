@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Union
 from spamnb.errors import SpamnbError
 from spamnb.store.format2 import VERSION, Format2
 from spamnb.store.model import Model
-from spamnb.store.opened import OpenFile, signature
+from spamnb.store.opened import OpenFile
 from spamnb.store.records import Records
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class ModelFile:
     def __init__(self, path: str) -> None:
         self.path = path
         file = OpenFile(path)
-        self.signature: tuple[int, ...] | None = signature(file.status)
+        self.signature: tuple[int, ...] | None = _signature(file.status)
         self.stored = _read_format(file)
         self.version, self.settings = self.stored.version, self.stored.settings
         self.site = site_file(self.settings.site)
@@ -83,9 +83,14 @@ def site_file(path: str) -> ModelFile | None:
     return _site_file(path, current) if (current := signature_at(path)) else None
 
 
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    """Differs after every change to the file."""
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def signature_at(path: str) -> tuple[int, ...] | None:
     try:
-        return signature(os.stat(path)) if path else None
+        return _signature(os.stat(path)) if path else None
     except FileNotFoundError:
         return None
 

@@ -84,8 +84,3 @@ class OpenFile:
 
     def damaged(self) -> SpamnbError:
         return SpamnbError(f"the model {self.path} is damaged; {_CURE}")
-
-
-def signature(status: os.stat_result) -> tuple[int, ...]:
-    """Differs after every change to the file."""
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -15,6 +15,7 @@ from spamnb.store.blocks import BLOCK_MAILS, Blocks, StoredTerms, pack_block, si
 from spamnb.store.counting import StemPool, TableBuilder, sorted_distinct
 from spamnb.store.counts import StoredCounts
 from spamnb.store.ledger import Entry
+from spamnb.store.spool import Spool, fetch
 from spamnb.store.terms import HashedMail, id_type
 
 
@@ -27,11 +28,11 @@ class Recount:
 
     def __init__(self, entries: Sequence[Entry], old_stems: Iterable[str] = ()) -> None:
         self.mails = [LearnedMail(entry.label, entry.public, entry.time) for entry in entries]
-        self.order = range(len(entries))
         self.numbers = [0] * len(entries)
         """Each entry's number within its class."""
         self.blocks: dict[str, list[dict[str, Any]]] = {}
         """For each class, its mails' terms."""
+        self._spool = Spool()
         self.words: dict[str, dict[str, str]] = {}
         """For each class, its stems and their counts, as text."""
         self.sums: dict[str, Any] = {
@@ -80,7 +81,7 @@ class Recount:
                 packed[field] = _pack_positions(positions[x.indices], np.diff(x.indptr))
             measured = [mail.measurements for mail in mails]
             add_moments(moments, measured, +1)
-            self.blocks[label].append(pack_block(packed, measured))
+            self.blocks[label].append(pack_block(packed, measured, self._spool))
         self.sums["moments"][label] = dict(moments)
         return counts
 
@@ -98,9 +99,10 @@ class Recount:
         rows: list[Integers] = [np.zeros(0, np.intp)] * len(chosen)
         for (label, block), wanted in by_block.items():
             stored = self.blocks[label][block]
-            positions, starts = _positions(*sizes_and_gaps(stored["terms"][field], stored["mails"]))
+            packed = fetch(stored["terms"][field])
+            positions, starts = _positions(*sizes_and_gaps(packed, stored["mails"]))
             for row, place in wanted:
-                rows[row] = positions[starts[place] : starts[place + 1]]
+                rows[row] = positions[starts[place] : starts[place + 1]].astype(np.int32)
 
         table, positions = self.tables[field], np.concatenate(rows)
         is_held = np.zeros(len(table.ids), bool)

@@ -1,11 +1,11 @@
-"""Keep many packed mails on disk until they are counted, so that memory stays bounded."""
+"""Keep many mails' terms on disk until they are written, so that memory stays bounded."""
 
 import os
 from typing import IO, NamedTuple
 
 from spamnb.errors import SpamnbError
 
-_BYTES_IN_MEMORY = 15_000_000
+_BYTES_IN_MEMORY = 5_000_000
 
 
 class Spooled(NamedTuple):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from xxhash import xxh3_64
 
 from spamnb.store.format2 import SEAL_END, SEAL_START, VERSION, Format2, seal
+from spamnb.store.spool import Spooled, fetch
 
 if TYPE_CHECKING:
     from spamnb.store.recount import Recount
@@ -30,6 +31,7 @@ def write_model(
 
     counts = _Part(file)
     counts.write(first[SEAL_END:])
+    del first
     contents["tables"] = {name: counts.add(table.pack()) for name, table in counted.tables.items()}
     ledger = _Part(file)
     contents["blocks"] = ledger.add(counted.blocks)
@@ -56,6 +58,8 @@ class _Part:
 
     def add(self, value: Any) -> Any:
         """Dump each bytes within `value`, and return it with where each starts and ends."""
+        if isinstance(value, Spooled):
+            value = fetch(value)
         if isinstance(value, dict):
             return {name: self.add(item) for name, item in value.items()}
         if isinstance(value, list | tuple):

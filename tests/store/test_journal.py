@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 import spamnb
 from spamnb.bayes.counts import Counts, Features
 from spamnb.learning.correction import correct
+from spamnb.mail.canonical import canonical
+from spamnb.mail.mime import Mail
+from spamnb.scoring.judge import Options
 from spamnb.store import blocks, folding, recount
 from spamnb.store import draft as drafts
 from spamnb.store.draft import Draft
 from spamnb.store.dump import dump_lines
 from spamnb.store.file import ModelFile
-from spamnb.store.ledger import Entry
+from spamnb.store.ledger import Entry, features_of
 from spamnb.store.records import Records, pack_records
 from spamnb.store.recount import Recount
 from spamnb.store.terms import pack_features
@@ -50,6 +53,7 @@ def everything(counts):
 def small_blocks(monkeypatch):
     for module in (blocks, recount):
         monkeypatch.setattr(module, "BLOCK_MAILS", 2)
+    monkeypatch.setattr("spamnb.store.spool._BYTES_IN_MEMORY", 100)  # most of them lie on disk
 
 
 @settings(max_examples=60)
@@ -243,3 +247,15 @@ def test_any_save_redoes_an_outdated_fit_but_not_under_a_memory_limit(model, mon
     assert draft.is_fold_due
     draft.save(str(model))
     assert not Draft(str(model)).is_fold_due
+
+
+def test_held_out_scores_are_those_of_a_model_without_the_mails(model):
+    draft = Draft(str(model))
+    for label in ("ham", "spam"):
+        features = draft.settings.extractor().features(Mail(canonical(about(label, 99))))
+        draft.ledger.entries[label] = Entry(label, "", 0, False, "", pack_features(features))
+    entries = list(draft.ledger.entries.values())
+    stored = ModelFile(str(model)).model()
+    judge = stored._replace(fit=stored.fit._replace(scale=1.0, prior=0.0)).judge(Options())
+    expected = [judge.decide(features_of(entry.packed)).spam_log_odds for entry in entries[-2:]]
+    assert recount.held_out_scores(entries, [60, 61]) == pytest.approx(expected, abs=1e-6)
