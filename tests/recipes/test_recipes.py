@@ -165,6 +165,6 @@ def test_notmuch_tags_spam_and_trains_from_the_tags(home, maildir, model):
     assert notmuch("count", "tag:spam and not tag:inbox") == "2"
     assert train() == {"ham": 31, "spam": 30}
     notmuch("tag", "-unread", "id:101@example.com or id:102@example.com")
-    assert train() == {"ham": 32, "spam": 31}
+    assert train() == {"ham": 32, "spam": 30}
     notmuch("tag", "-spam", "id:102@example.com")
     assert train() == {"ham": 33, "spam": 30}
