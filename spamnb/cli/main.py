@@ -24,6 +24,7 @@ COMMANDS = {
     "sort": "sort",
     "status": "status",
     "review": "review",
+    "why": "review",
     "classify": "classify",
     "filter": "filter",
     "moved": "moved",
@@ -35,7 +36,7 @@ COMMANDS = {
 }
 """Each command, and the module that holds it."""
 
-_REPORTS = ("classify", "inspect", "evaluate", "status", "review")
+_REPORTS = ("classify", "inspect", "evaluate", "status", "review", "why")
 """The commands whose reader may stop early, as `head` does. Any other's cut output is a failure."""
 
 
