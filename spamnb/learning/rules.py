@@ -70,7 +70,7 @@ def _is_filed_by_the_user(mail: MailState, folder: FolderRecord, age: float) -> 
 
 def _was_no_good_mail(mail: MailState, age: float) -> bool:
     """For a mail in a folder that teaches nothing, or in none."""
-    if mail.folder and mail.folder.mostly_spam:
+    if mail.folder and (mail.folder.mostly_spam or mail.folder.use == "items"):
         return mail.learned != SPAM
     return is_thrown_away(mail) and (age < OLD_AFTER or mail.history.is_plain_spam)
 

@@ -39,6 +39,9 @@ class Survey:
         for folder in filter(self._is_worth_reading, self.folders):
             if folder.is_missing:
                 folder.found, folder.is_empty = {}, True
+            elif folder.folder.is_ignored and not folder.given:
+                # Only release 2.0 read it. What it learned from there has to stay in sight.
+                folder.found = None if folder.folder.use == "items" else {}
             elif not folder.is_unchanged() or (retries_unreadable and folder.unreadable()):
                 folder.found = {}
                 changed.append(folder)
@@ -59,7 +62,7 @@ class Survey:
         """Known messages, each named by its folder and stamp."""
         stamps = defaultdict(set)
         for folder, stamp in places:
-            if not (folder.is_missing or folder.is_pipe or folder.fault):
+            if not (folder.is_missing or folder.is_pipe or folder.fault or folder.folder.is_ignored):
                 stamps[folder].add(stamp)
         for folder, wanted in stamps.items():
             is_at_hand = wanted <= folder.messages.keys()

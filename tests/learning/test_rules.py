@@ -74,6 +74,7 @@ def state(folder, flags, facts):
         (SENT, READ, 0, {}, None),
         (MAYBE, READ, 99, {"verdict": "unsure", "moved_to": "unsure"}, None),
         (TRASH, READ, 0, {}, None),
+        (TRASH._replace(use="items"), READ, 99, {"learned": "ham"}, None),
         (TRASH, READ, 13, WAS_INBOX_HAM, None),
         (None, READ, 13, WAS_INBOX_HAM, None),
         (TRASH, READ, 14, WAS_INBOX_HAM, "ham"),
