@@ -87,6 +87,13 @@ def _decoy(spam: Spam) -> bytes:
     return spam.send(_multipart("alternative", "edge", *parts))
 
 
+def _invitation(spam: Spam) -> bytes:
+    description = " ".join(html.unescape(re.sub(MARKUP, " ", spam.html)).split())
+    event = f"BEGIN:VCALENDAR\nBEGIN:VEVENT\nDESCRIPTION:{description}\nEND:VEVENT\nEND:VCALENDAR"
+    parts = _part("plain", ""), _part("html", "<img src=cid:a>"), _part("calendar", event)
+    return spam.send(_multipart("alternative", "edge", *parts))
+
+
 def _respelled(change: Callable[[str], str]) -> Trick:
     def respell(text: str) -> str:
         return _WORD.sub(lambda found: change(found[1]) if found[1] else found[0], text)
@@ -135,6 +142,8 @@ DISGUISES: dict[str, Trick] = {
     "`<style-x>` before the text": _markup_on_top("<style-x>"),
     "Cyrillic look-alike letters": _respelled(lambda word: word.translate(CYRILLIC)),
     "small capitals": _respelled(lambda word: word.lower().translate(SMALL_CAPITALS)),
+    "each word backwards, under an override": _respelled(lambda word: f"\u202e{word[::-1]}\u202c"),
+    "the text in an invitation": _invitation,
     "a stray mark in each word": _respelled(lambda word: f"{word[0]}\u0323{word[1:]}"),
 }
 PADDING: dict[str, Trick] = {

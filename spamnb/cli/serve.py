@@ -12,6 +12,7 @@ from spamnb.config import model_path
 from spamnb.errors import SpamnbError
 from spamnb.parallel import cores
 from spamnb.scoring.judge import Options
+from spamnb.senders.domains import registered_domain
 from spamnb.spamd.listener import tcp_listener, unix_listener
 from spamnb.spamd.models import Models
 from spamnb.spamd.server import serve
@@ -65,17 +66,15 @@ def serve_command(
     site = model_path(model)
     served = Models(site, models, common.checked(Options(threshold=threshold)))
     # What is loaded here is shared by all workers, and by the children that they fork for TELLs.
-    for module in ("joblib", "spamnb.store.folding"):
+    for module in ("joblib", "spamnb.store.folding", "spamnb.senders.rules"):
         import_module(module)
+    registered_domain("warm.up.example")
     if models is None or os.path.exists(site):
         served.classifier_for("").classify("Subject: warm up\n\n<html>Café&shy;".encode())
 
     path = path or os.path.join(os.path.dirname(site), "spamd.sock")
-    opened = (
-        tcp_listener(address[1], int(address[2]))
-        if address
-        else unix_listener(path, int(socket_mode, 8))
-    )
+    mode = int(socket_mode, 8)
+    opened = tcp_listener(address[1], int(address[2])) if address else unix_listener(path, mode)
     with opened as listener:
         tell(f"Listening on {listen or path}.")
         serve(listener, Service(served, may_tell=allow_tell or not address), jobs or cores())

@@ -5,7 +5,9 @@ as one under @media or one that names ancestors. So it hides nothing, and what i
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from spamnb.mail.html.css import UNKNOWN_VALUE, plain_css, read_declarations
 from spamnb.mail.html.style import Look, Style, style_of, within
@@ -16,40 +18,33 @@ _SIMPLE = re.compile(r"[\w.#*-]++")
 _KEY = re.compile(r"(?<![:\w-])[\w-]++|[.#\[][\w-]++")
 _ARGUMENT = re.compile(r"\([^()]*+\)|~?=[^\[\]]*+")
 _COMBINATOR = re.compile(r"[\s>+~]")
+_NO_TEXT = re.compile("::|:before|:after")
 _ALWAYS_HOLDS = re.compile(r"|@media\s++(?:only\s++)?(?:screen|all)")
 _SPECIFICITY, _ABOVE_ANY_SPECIFICITY = {"#": 10_000, ".": 100, "*": 0}, 10**9
 
 
 class Sheet:
     def __init__(self, css: str) -> None:
-        self._rules: dict[str, list[tuple[int, int, list[str], str]]] = {}
+        self._rules: dict[str, list[tuple[int, int, list[str], str]]] = defaultdict(list)
         """Under its last key, each rule's specificity, place in the sheet, keys and block."""
         for order, (selectors, block, is_sure) in enumerate(_rules_in(css)):
             in_doubt = _in_doubt(block)
-            for selector in {*map(str.strip, selectors.split(","))}:
+            for selector in filterfalse(_NO_TEXT.search, {*map(str.strip, selectors.split(","))}):
+                keys = _KEY.findall(_COMBINATOR.split(_ARGUMENT.sub("", selector))[-1]) or ["*"]
                 if is_sure and _SIMPLE.fullmatch(selector):
-                    keys = _KEY.findall(selector) or ["*"]
-                    rule = (sum(_SPECIFICITY.get(key[0], 1) for key in keys), order, keys, block)
-                else:
-                    keys = _KEY.findall(_COMBINATOR.split(_ARGUMENT.sub("", selector))[-1]) or ["*"]
-                    rule = (_ABOVE_ANY_SPECIFICITY, order, keys, in_doubt)
-                if (
-                    rule[3]
-                    and "::" not in selector
-                    and not selector.endswith((":before", ":after"))
-                ):
-                    self._rules.setdefault(keys[-1], []).append(rule)
+                    specificity = sum(_SPECIFICITY.get(key[0], 1) for key in keys)
+                    self._rules[keys[-1]].append((specificity, order, keys, block))
+                elif in_doubt:
+                    self._rules[keys[-1]].append((_ABOVE_ANY_SPECIFICITY, order, keys, in_doubt))
 
     def styles(self, tags: Iterable[Tag], most_work: int) -> dict[Tag, Style | None]:
         """Empty if that means reading more characters of rules than `most_work`."""
         styles = {}
         for tag in tags:
-            rules = sorted(
-                rule for key in tag.keys & self._rules.keys() for rule in self._rules[key]
-            )
+            rules = [rule for key in tag.keys & self._rules.keys() for rule in self._rules[key]]
             # The style attribute outranks the rules, and they the older attributes.
             css = tag.implied_css
-            for _, _, keys, block in rules:
+            for _, _, keys, block in sorted(rules):
                 if (most_work := most_work - len(keys) - len(block)) < 0:
                     return {}
                 css += f"{block};" if tag.keys.issuperset(keys) else ""

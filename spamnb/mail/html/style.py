@@ -11,7 +11,6 @@ from spamnb.mail.memo import remembered
 
 SMALLEST_FONT, _SMALLEST_BOX = 4, 3  # pixels
 _OFF_LEFT_OR_TOP, _OFF_RIGHT_OR_BOTTOM, _SCREEN = -500, 3000, 1000
-_COLOUR_AND_SIZE = frozenset(["color", "background-color", "background-image", "font-size"])
 _CLIPPED_SHRUNK_OR_MOVED_AWAY = (
     r"rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:[5-9]\d|100)%\)|circle\(0[a-z%]*\)"
     r"|scale[xy]?\(0?\.?0\d*[,)]|translate[xy]?\([^)]*-\d{4}"
@@ -84,21 +83,21 @@ def style_of(css: str) -> Style | None:
     if "!" in css or "inherit" in css:
         values |= {name[1:]: value for name, value in values.items() if name[0] == "!"}
         values = {name: value for name, value in values.items() if value != "inherit"}
-    ink = colour(values["color"]) if "color" in values else None
-    style = Style(values.get("font-size", "")[:20], ink, _paper(values))
-    if not values.keys() <= _COLOUR_AND_SIZE:
-        is_floating = values.get("position") in ("absolute", "fixed") or "float" in values
-        filtered = values.get("filter", "").partition("opacity(")[2].partition(")")[0]
-        opacity = pixels(filtered or values.get("opacity", "1"), em=1)
-        style = style._replace(
-            display=values.get("display", ""),
-            is_removed=_is_off_screen(values) or (is_floating and _is_cut_off(values)),
-            is_cut_off=_is_cut_off(values),
-            visibility=values.get("visibility", ""),
-            opacity=1 if opacity is None else min(max(opacity, 0), 1),
-            direction=values.get("direction", ""),
-            bidi=values.get("unicode-bidi", ""),
-        )
+    is_floating = values.get("position") in ("absolute", "fixed") or "float" in values
+    filtered = values.get("filter", "").partition("opacity(")[2].partition(")")[0]
+    opacity = pixels(filtered or values["opacity"], em=1) if filtered or "opacity" in values else 1
+    style = Style(
+        font_size=values.get("font-size", ""),
+        ink=colour(values["color"]) if "color" in values else None,
+        paper=_paper(values),
+        display=values.get("display", ""),
+        is_removed=_is_off_screen(values) or (is_floating and _is_cut_off(values)),
+        is_cut_off=_is_cut_off(values),
+        visibility=values.get("visibility", ""),
+        opacity=1 if opacity is None else min(max(opacity, 0), 1),
+        direction=values.get("direction", ""),
+        bidi=values.get("unicode-bidi", ""),
+    )
     return None if style == Style() else style
 
 
