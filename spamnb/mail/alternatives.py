@@ -9,6 +9,7 @@ from spamnb.mail.parts import Part
 _NOTHING, _OTHER_TEXT, _PLAIN_TEXT, _PAGE = range(4)
 # A run of letters in an alphabet, or one letter of a script that is written without blanks.
 _WORD = r"[a-z\xdf-\u0dff\u1e00-\u1fff]++|[^\W\d_]"
+_SMALL_LETTERS = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256)).lower()
 _LINK = r"://\S*+"
 
 
@@ -53,5 +54,7 @@ def differing(unseen: list[str], seen: str) -> list[str]:
 
 
 def _words(text: str) -> set[str]:
-    pieces = set(text.lower().split())  # quicker than searching every repeat of a word
-    return set(re.findall(_WORD, " ".join(pieces)))
+    # The pattern is slow, so it sees each piece once, and only those beyond ASCII.
+    pieces = set(text.encode(errors="replace").translate(_SMALL_LETTERS).decode().split())
+    others = {piece for piece in pieces if not piece.isascii()}
+    return (pieces - others).union(re.findall(_WORD, " ".join(others).lower()))

@@ -206,6 +206,12 @@ def test_a_hidden_link_is_left_out():
     assert read(part("html", page)).links == ["http://marigolds.example/?a&b"]
 
 
+def test_a_repeated_link_counts_once_however_many_other_tags_stand_between():
+    link = "<a href=http://marigolds.example/>x</a>"
+    page = link + "".join(f"<i id={number}></i>" for number in range(25_000)) + link
+    assert read(part("html", page)).links == ["http://marigolds.example/"]
+
+
 def test_of_a_newsletter_only_the_preheader_counts_as_hidden():
     page = f"<div hidden>Spring is here{'&zwnj;&nbsp;' * 200}</div><p>Our marigolds have come</p>"
     plain = "Our *marigolds* have come <https://example.com/a/b/c/d/e/f/g/h>"

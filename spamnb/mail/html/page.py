@@ -1,7 +1,5 @@
 """The text that an HTML part shows, the text that it hides, and its links."""
 
-import re
-from itertools import compress
 from operator import attrgetter
 
 from spamnb.mail.content import Content
@@ -14,9 +12,6 @@ from spamnb.mail.html.tags import Tag
 from spamnb.mail.html.tree import Tree
 from spamnb.mail.memo import remembered
 
-_LINK = re.compile(
-    r"""=(?i:(?<=href=)|(?<=src=)|(?<=action=)|(?<=href\s=))\s*+["']?\s*+(?!data:)([^\s"'>]{1,500})"""
-)
 # For each character of a page, and for each tag. What needs more work is taken as seen.
 _MOST_RULE_CHARACTERS, _MOST_STEPS = 5, 20
 _sheet_of, _tag_of = remembered(Sheet, most_characters=500_000), remembered(Tag)
@@ -26,8 +21,10 @@ def read_page(source: str, limit: int) -> Content:
     """`limit` bounds the characters that are read, once floods of markup are left out."""
     pieces = split_page(source.replace("\n", " "), limit)
     markup = pieces[1::2]  # and the texts stand at the even positions
-    tags = [*map(_tag_of, markup)]
-    styles = {tag: tag.style for tag in dict.fromkeys([*tags, *map(_tag_of, ["<html>", "<body>"])])}
+    # Alike tags must be one object, also where the memo is emptied halfway through the page.
+    known = {written: _tag_of(written) for written in dict.fromkeys([*markup, "<html>", "<body>"])}
+    tags = [*map(known.__getitem__, markup)]
+    styles = {tag: tag.style for tag in known.values()}
     pieces[1::2] = map(attrgetter("gap"), tags)
     if css := "".join([tag.sheet for tag in styles]):
         styles = _sheet_of(css).styles(styles, _MOST_RULE_CHARACTERS * min(len(source), limit))
@@ -42,13 +39,12 @@ def read_page(source: str, limit: int) -> Content:
             pieces[2 * index + 2] = text and _as_shown(text, look, hidden)
             # A link in a tiny or pale font may still hold a picture.
             if own.is_removed or not own.is_visible or (text.strip() and not look.shows_text):
-                markup[index] = ""
-    linking = dict.fromkeys(compress(markup, map(attrgetter("has_link"), tags)))
+                tags[index] = _tag_of("")
     return Content(
         text=unescape("".join(pieces)).replace("\xa0", " "),
         hidden_text=unescape(" ".join(hidden)).strip(),
-        links=[*map(unescape, _LINK.findall(" ".join(linking)))],
-        is_page="img" in map(attrgetter("name"), tags),
+        links=[link for tag in dict.fromkeys(tags) for link in tag.links],
+        is_page="img" in map(attrgetter("name"), known.values()),
     )
 
 

@@ -41,14 +41,13 @@ class Sheet:
         """Empty if that means reading more characters of rules than `most_work`."""
         styles = {}
         for tag in tags:
-            rules = [rule for key in tag.keys & self._rules.keys() for rule in self._rules[key]]
-            # The style attribute outranks the rules, and they the older attributes.
-            css = tag.implied_css
+            own_keys, (css, inline) = tag.selector_keys(), tag.css
+            rules = [rule for key in own_keys & self._rules.keys() for rule in self._rules[key]]
             for _, _, keys, block in sorted(rules):
                 if (most_work := most_work - len(keys) - len(block)) < 0:
                     return {}
-                css += f"{block};" if tag.keys.issuperset(keys) else ""
-            styles[tag] = style_of(css + tag.css) if rules else tag.style
+                css += f"{block};" if own_keys.issuperset(keys) else ""
+            styles[tag] = style_of(css + inline) if rules else tag.style
         return styles
 
 
