@@ -62,7 +62,9 @@ class Survey:
         """Known messages, each named by its folder and stamp."""
         stamps = defaultdict(set)
         for folder, stamp in places:
-            if not (folder.is_missing or folder.is_pipe or folder.fault or folder.folder.is_ignored):
+            if not (
+                folder.is_missing or folder.is_pipe or folder.fault or folder.folder.is_ignored
+            ):
                 stamps[folder].add(stamp)
         for folder, wanted in stamps.items():
             is_at_hand = wanted <= folder.messages.keys()
