@@ -3,9 +3,11 @@
 import base64
 import logging
 import os
+import re
 import socket
 import time
 import traceback
+from contextlib import closing
 
 import pytest
 from dovecot import PASSWORD
@@ -15,6 +17,7 @@ from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
 from spamnb.mailboxes.imap import client
 from spamnb.mailboxes.imap.account import ImapAccount
+from spamnb.mailboxes.imap.connection import Connection
 from spamnb.mailboxes.imap.login import Address, parse_url
 
 pytest_plugins = ["imap_fixtures"]
@@ -153,12 +156,27 @@ def test_a_login_that_was_cut_off_is_no_refusal(dovecot):
         assert folders(relay.url("ann")) == ["INBOX"]
 
 
-@pytest.mark.parametrize("answer", [b"OK Logged in", b"OK List"])
+@pytest.mark.parametrize("answer", [rb"OK (\[.*\] )?Logged in", b"OK List"])
 @pytest.mark.parametrize("refusal", [b"NO", b"BAD", b"nonsense"])
 def test_a_server_that_echoes_the_secret_is_not_quoted(dovecot, answer, refusal):
     secret = PASSWORD.encode()
     echo = b" ".join([refusal, secret, secret[:9], base64.b64encode(secret)])
 
-    with Relay(dovecot, to_client=lambda data: data.replace(answer, echo)) as relay:
+    with Relay(dovecot, to_client=lambda data: re.sub(answer, echo, data)) as relay:
         line = error_of(relay.url("ann"))
     assert PASSWORD[:9] not in line and base64.b64encode(secret).decode() not in line
+
+
+@pytest.mark.parametrize("scheme", ["imaps", "imap"])
+def test_the_capabilities_are_those_after_the_login(dovecot, scheme, as_if_remote):
+    config = AccountConfig("test", dovecot.url("ann", scheme), PASSWORD_COMMAND)
+    with closing(Connection(config, is_dry_run=lambda: True)) as connection:
+        assert connection.offers("MOVE") and not connection.offers("AUTH=PLAIN")
+
+
+def test_what_comes_behind_the_answer_to_starttls_is_not_believed(dovecot, as_if_remote):
+    def with_farewell(data):
+        return data + b"* BYE\r\n" if b"Begin TLS" in data else data
+
+    with Relay(dovecot, to_client=with_farewell) as relay:
+        assert folders(relay.url("ann").replace("127.0.0.1", "localhost")) == ["INBOX"]
