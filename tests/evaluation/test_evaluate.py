@@ -87,3 +87,11 @@ def test_misfiled_mail_is_found_among_several_good_classes(home):
     write(home / "c/work/casino.eml", about("spam", 99))
     found = {mail["source"]: mail["looks_like"] for mail in report("c")["misfiled"]}
     assert found == {"c/work/garden.eml": "ham", "c/work/casino.eml": "spam"}
+
+
+def test_a_known_senders_mail_is_not_counted_as_lost(home):
+    corpus = make_corpus(home / "c")
+    for sender, lost in ((b"ann@", 0), (b"eve@", 1)):
+        write(corpus / "ham/last.eml", about("spam", 800).replace(b"x800@", sender))
+        (result,) = report(corpus)["results"]
+        assert result["ham_lost"]["count"] == lost

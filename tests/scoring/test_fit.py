@@ -29,7 +29,8 @@ def written(label, number):
     chance = random.Random(f"{label}{number}")
     rates = [4 if (place % 2 == 0) == (label == "spam") else 1 for place in range(len(WORDS))]
     words = chance.choices(WORDS, rates, k=chance.randint(30, 90))
-    return mail(" ".join(words), " ".join(words[:3]), f"Message-ID: <{label}{number}@x.org>\n")
+    raw = mail(" ".join(words), " ".join(words[:3]), f"Message-ID: <{label}{number}@x.org>\n")
+    return raw.replace(b"ann@", f"{label}{number}@".encode())
 
 
 def features_of(raw):
