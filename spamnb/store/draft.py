@@ -79,8 +79,6 @@ class Draft:
         """The counts as the ledger now stands, with the stored fit. Later edits leave it alone."""
         if self._stored:
             own = self._stored.model(self._pending())
-        elif self.file and not self.ledger.entries.changes():
-            own = self.file.stored.model()
         else:
             from spamnb.store.recount import Recount
 

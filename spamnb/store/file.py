@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Union
 
 from spamnb.errors import SpamnbError
+from spamnb.store.counts import SummedCounts
 from spamnb.store.format2 import VERSION, Format2
 from spamnb.store.model import Model
 from spamnb.store.opened import OpenFile
@@ -73,8 +74,6 @@ def with_site(own: Model, site: ModelFile | None) -> Model:
     """The model of a user of `serve --models` is read on top of the site's."""
     if site is None:
         return own
-    from spamnb.store.site import SummedCounts
-
     _, counts, fit = site.shared_model
     return Model(own.settings, SummedCounts(counts, own.counts), fit)
 

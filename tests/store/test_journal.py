@@ -23,7 +23,7 @@ from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Entry, features_of
 from spamnb.store.records import Records, pack_records
 from spamnb.store.recount import Recount
-from spamnb.store.terms import pack_features
+from spamnb.store.terms import pack_features, term_ids
 
 TERMS = [f"é{number}" for number in range(40)]
 FIELDS = ("word", "pair")
@@ -206,6 +206,9 @@ def test_a_users_model_adds_to_the_sites(model, home):
     assert both.mails == {"ham": 32, "spam": 30}
     assert dict(both.words()) == words | {"zebra": (1, 0), "casino": (1, words["casino"][1])}
     assert os.path.getsize(path) < 5000
+    assert both.without("word", ["casino", "zebra"], term_ids("word", ["casino"])) == ["zebra"]
+    hashed = features_of(pack_features(Features({"plain": ["casino"]}, {}))).terms["plain"]
+    assert [*both.rows_of("plain", hashed)] == [*site.rows_of("plain", ["casino"])] != [(0, 0)]
 
 
 def test_a_mail_that_a_servers_user_forgets_leaves_no_word_behind(model, home):
