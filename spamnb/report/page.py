@@ -21,7 +21,7 @@ from spamnb.report.workings import workings_text
 
 _SHOWN_CHARACTERS = 50_000
 _SHOWN_HIDDEN_CHARACTERS = 2_000
-_LONGEST_FACT = 300
+_LONGEST_FIELD = 300
 # Persian, emoji and newsletters are full of these. Unlike direction marks, they move no text.
 _JOINERS = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
@@ -68,12 +68,10 @@ def decision_html(
 
 def _facts(source: str, mail: Mail | None, facts: Mapping[str, object]) -> str:
     known = {name: mail.decode(first(mail.fields, name)) for name in ("from", "date") if mail}
-    shown = {**known, "source": "stdin" if source == "-" else source, **facts}
-    return "".join(
-        f"<dt>{_text(name)}</dt><dd><bdi>{_text(str(value)[:_LONGEST_FACT])}</bdi></dd>"
-        for name, value in shown.items()
-        if value
-    )
+    shown = {name: _text(value[:_LONGEST_FIELD]) for name, value in known.items()}
+    shown["source"] = _text("stdin" if source == "-" else source)
+    shown |= {name: _lines(str(value)) for name, value in facts.items() if value}
+    return "".join(f"<dt>{_text(k)}</dt><dd><bdi>{v}</bdi></dd>" for k, v in shown.items() if v)
 
 
 def _text(text: str) -> str:

@@ -184,7 +184,7 @@ def test_a_terminal_gets_a_summary_and_colour(home, model_path):
         path.rename(path.with_name(f"00{path.stem}.{hashlib.md5(path.read_bytes()).hexdigest()}"))
     said = on_terminal("train", corpus)
     assert "Learned 60 ham, 60 spam, 60 work" in said and str(model_path) in said
-    assert "Reading mail" in said and "spamnb train ~/Maildir" in said
+    assert "Reading mail" in said and "spamnb train --fresh ~/Maildir" in said
     assert "\x1b[" in on_terminal("classify", spam)
     assert "\x1b[" not in on_terminal("classify", spam, NO_COLOR="1")
 
