@@ -110,6 +110,6 @@ class Classifier:
         def find_reasons(decision: Decision, top: int | None) -> list[Reason]:
             from spamnb.reasons import reasons  # a delivery asks for none
 
-            return reasons(decision, mail, features, self.extractor, top)
+            return reasons(decision, mail, features, self.extractor, self._model.counts, top)
 
         return decision._replace(learned=self._model.counts.mails, find_reasons=find_reasons)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import chain
 
-from spamnb.bayes.counts import WORD, Features
+from spamnb.bayes.counts import WORD, Counts, Features
 from spamnb.bayes.decision import Decision, Reason, Sides
 from spamnb.bayes.evidence import Terms, Vector, total
 from spamnb.bayes.gaussian import MEASUREMENT
@@ -36,7 +36,12 @@ _UNREADABLE = ("opening", "form", GOOD_CLASSES)
 
 
 def reasons(
-    decision: Decision, mail: Mail, features: Features, extractor: Extractor, top: int | None
+    decision: Decision,
+    mail: Mail,
+    features: Features,
+    extractor: Extractor,
+    counts: Counts,
+    top: int | None,
 ) -> list[Reason]:
     """The `top` words that weigh most, or all for None, and then all other evidence."""
     fields = {terms.field: terms for terms in decision.evidence.present_terms()}
@@ -50,9 +55,8 @@ def reasons(
             place = f"as {stem}"
         rows.append(Reason("word", word, log_likelihood, mails, place, stem))
 
-    held = len(features.terms.get(WORD, ()))
     others = [
-        *_other_words(decision, words, {row.stem for row in rows}, new=held - len(words.names)),
+        *_other_words(decision, words, {row.stem for row in rows}, features, counts),
         *_other_kinds(decision, fields),
     ]
     if len(others) > MOST_OTHER_ROWS:
@@ -61,12 +65,16 @@ def reasons(
     return rows + others
 
 
-def _other_words(decision: Decision, words: Terms, listed: set[str], new: int) -> Iterator[Reason]:
-    known = [v for stem, v in zip(words.names, words.log_likelihoods) if stem not in listed]
-    if count := len(known) + new:
-        row = _sum(decision, "1 other word" if count == 1 else f"{count} other words", known)
-        note = f"{new} of them new" if known else "new to the filter"
-        yield row._replace(note=note if new else "")
+def _other_words(
+    decision: Decision, words: Terms, listed: set[str], features: Features, counts: Counts
+) -> Iterator[Reason]:
+    weighed = [v for stem, v in zip(words.names, words.log_likelihoods) if stem not in listed]
+    unweighed = {*features.terms.get(WORD, ())}.difference(words.names)
+    boilerplate = sum(map(any, counts.rows_of(WORD, unweighed)))
+    kinds = {"new": len(unweighed) - boilerplate, "boilerplate": boilerplate}
+    if count := len(weighed) + len(unweighed):
+        row = _sum(decision, "1 other word" if count == 1 else f"{count} other words", weighed)
+        yield row._replace(note=", ".join(f"{n} of them {kind}" for kind, n in kinds.items() if n))
 
 
 def _other_kinds(decision: Decision, fields: dict[str, Terms]) -> Iterator[Reason]:

@@ -133,6 +133,15 @@ def test_other_evidence_is_named_in_plain_words(models):
     }
 
 
+def test_boilerplate_is_not_called_new(home):
+    notice = " This message came from outside the company. Never open unexpected attachments."
+    mails = [("spam", about("spam", n) + notice.encode()) for n in range(40)]
+    mails += [("ham", about("ham", n) + notice.encode() * (n < 4)) for n in range(40)]
+    spamnb.train(sources=mails, model="m")
+    (row, *_) = decided("m", mail(f"garden qqq {notice}", "")).reasons(0)
+    assert (row.name, row.note) == ("10 other words", "1 of them new, 8 of them boilerplate")
+
+
 def test_every_field_has_a_row():
     assert FIELDS.keys() <= {field for fields in reasons._ROWS.values() for field in fields}
 
