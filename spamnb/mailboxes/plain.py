@@ -15,7 +15,7 @@ from spamnb.mailboxes.local.takeout import is_of_class
 from spamnb.mailboxes.local.tree import holds_mail, may_name_folder, walk
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
-from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount, Role
+from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import role_of_name
 from spamnb.mailboxes.sources import Source, check_source, is_kept
 from spamnb.mailboxes.stamps import text_stamp
@@ -23,7 +23,7 @@ from spamnb.mailboxes.stamps import text_stamp
 _CLASS_OF_ROLE = {Role.JUNK: SPAM, Role.SENT: "none", Role.SKIPPED: "none"}
 
 
-class PlainAccount(ReadOnlyAccount):
+class PlainAccount(Account):
     """Sources as the folders of an account, so that every command has one way to read."""
 
     def __init__(self, sources: Iterable[Source]) -> None:

@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
 from enum import StrEnum
 from typing import Literal, NamedTuple, Self
 
 from spamnb.config import AccountConfig
-from spamnb.errors import SpamnbError, Unreadable
+from spamnb.errors import SpamnbError
 from spamnb.mailboxes.message import Flags, Message
-from spamnb.mailboxes.reading import read
 
 
 class Role(StrEnum):
@@ -50,7 +48,8 @@ class Folder(NamedTuple):
 class Account(ABC):
     """Reading never changes the account: only `move` and `make_folder` do."""
 
-    can_move = True
+    can_move = False
+    """Only an account that can has `flags`, `move` and `make_folder`."""
     is_dry_run = False
     """If set, it keeps no file of its own between runs."""
 
@@ -76,12 +75,12 @@ class Account(ABC):
         Raises Unlisted where the folder cannot be seen.
         """
 
-    @abstractmethod
     def fetch(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
         """The messages in the order given, each ready for `reading.read` in any process.
 
         A server is asked for a batch at a time. One that is gone may be left out.
         """
+        return iter(messages)
 
     def fetch_headers(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
         """As `fetch`, but a server sends only each mail's header."""
@@ -95,20 +94,20 @@ class Account(ABC):
         """Whether mbsync or offlineimap carries this folder's moves to a server."""
         return False
 
-    @abstractmethod
     def flags(self, folder: Folder, message: Message) -> Flags | None:
         """The message's flags as they are now, or None if it has left the folder."""
+        raise self._cannot_change()
 
-    @abstractmethod
     def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
         """Move it with its flags and time. Returns it as `target` lists it; None if it was gone."""
+        raise self._cannot_change()
 
-    @abstractmethod
     def make_folder(self, name: str) -> Folder:
         """Create and subscribe to a folder beside the inbox, unless it exists.
 
         In a tree of several accounts, begin the name as that inbox's begins: "work/Junk".
         """
+        raise self._cannot_change()
 
     def close(self) -> None:  # noqa: B027
         """Let go of any connection."""
@@ -118,28 +117,6 @@ class Account(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-class ReadOnlyAccount(Account):
-    """Files on this machine that a worker reads itself, and that we never change."""
-
-    can_move = False
-
-    def fetch(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
-        return iter(messages)
-
-    def flags(self, folder: Folder, message: Message) -> Flags | None:
-        for current in self.list(folder):
-            if current.name == message.name:
-                with suppress(Unreadable):
-                    return current.flags or read(current).flags
-        return None
-
-    def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
-        raise self._cannot_change()
-
-    def make_folder(self, name: str) -> Folder:
-        raise self._cannot_change()
 
     def _cannot_change(self) -> SpamnbError:
         return SpamnbError(

@@ -35,6 +35,8 @@ Download = Callable[[Client, list[int]], dict[int, bytes]]
 
 
 class ImapAccount(Account):
+    can_move = True
+
     def __init__(self, config: AccountConfig) -> None:
         super().__init__(config)
         self._connection = Connection(config, lambda: self.is_dry_run)

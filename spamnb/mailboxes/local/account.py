@@ -13,12 +13,12 @@ from spamnb.mailboxes.local.layout import find_mailboxes
 from spamnb.mailboxes.local.mailbox import Kind, Mailbox, reading_folder
 from spamnb.mailboxes.local.maildir import find_message, is_maildir, is_synced
 from spamnb.mailboxes.message import Flags, Message
-from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount
+from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.roles import describe_folder
 
 
-class LocalAccount(ReadOnlyAccount):
+class LocalAccount(Account):
     """Any layout can be read. Mail can be moved only between Maildir folders."""
 
     def __init__(self, config: AccountConfig, mailboxes: list[Mailbox]) -> None:
@@ -47,11 +47,10 @@ class LocalAccount(ReadOnlyAccount):
         return self._mailboxes[folder.id].kind is Kind.MAILDIR and is_synced(self._path(folder))
 
     def flags(self, folder: Folder, message: Message) -> Flags | None:
-        mailbox = self._mailboxes[folder.id]
-        if mailbox.kind is not Kind.MAILDIR:
-            return super().flags(folder, message)
-        with reading_folder(mailbox.path), suppress(Unreadable):
-            if current := find_message(mailbox.path, message):
+        if not self._can_change(folder.id):
+            raise self._cannot_change()
+        with reading_folder(self._path(folder)), suppress(Unreadable):
+            if current := find_message(self._path(folder), message):
                 return current.flags or read(current).flags
         return None
 

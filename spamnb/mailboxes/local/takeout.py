@@ -13,7 +13,7 @@ from spamnb.mailboxes.listing import list_file
 from spamnb.mailboxes.local.mailbox import Mailbox
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.names import use_of_name
-from spamnb.mailboxes.protocol import Folder, ReadOnlyAccount, Role
+from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import describe_folder, role_of_name
 from spamnb.mailboxes.stamps import text_stamp
 
@@ -51,7 +51,7 @@ def _state_by_first_word(label: str) -> str:
     return "category" if use_of_name(label.split()[0], "state") == "category" else ""
 
 
-class TakeoutAccount(ReadOnlyAccount):
+class TakeoutAccount(Account):
     """Each mail is listed once, in the folder whose role comes first."""
 
     def __init__(self, config: AccountConfig, mbox: Mailbox) -> None:
