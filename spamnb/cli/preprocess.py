@@ -34,9 +34,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--min-count", type=_COUNT, metavar="N", help="Keep stems that N mails hold.")
 @click.option("--size", type=_COUNT, metavar="N", help="Keep the N that tell most of the class.")
 @click.option("--matrix", type=PATH, metavar="FILE.npz", help="Save the mail-by-stem matrix.")
-@click.option(
-    "--vocabulary", type=PATH, metavar="FILE", help="For one mail: print the vector over it."
-)
+@click.option("--vocabulary", type=PATH, metavar="FILE", help="Print one mail's vector over it.")
 @common.language_option
 @common.jobs_option
 @common.login_options
@@ -50,17 +48,16 @@ def preprocess_command(
     vocabulary: str | None,
     language: str | None,
     jobs: int | None,
-    password_command: str | None,
-    token_command: str | None,
     model: str | None,
+    **login: str | None,
 ) -> None:
     """Build the vocabulary V, or show one mail's stems.
 
     Words are stemmed and stop words dropped. With -, the mail comes on stdin. Of a CORPUS or an
     ACCOUNT it takes the mail that `train` would learn.
     """
-    is_one = corpus == STDIN or (os.path.exists(corpus) and not os.path.isdir(corpus))
-    is_one = is_one and (corpus == STDIN or not is_account(corpus))
+    is_file = os.path.exists(corpus) and not os.path.isdir(corpus)
+    is_one = corpus == STDIN or (is_file and not is_account(corpus))
     if is_one and (min_count or size or matrix):
         raise click.UsageError("--min-count, --size and --matrix need a CORPUS")
     if vocabulary and not is_one:
@@ -77,7 +74,7 @@ def preprocess_command(
         from spamnb.learning.labelled import labelled_mail
         from spamnb.learning.run import Hooks
 
-        with open_named(corpus, [], password_command, token_command) as (folders, _):
+        with open_named(corpus, [], **login) as (folders, _):
             found = labelled_mail(folders, [], model_path(model), language, Hooks(warn, jobs=jobs))
         mails = [(entry.label, mail.name, entry.terms().stems.split()) for entry, mail in found]
         built = build_matrix(mails, min_count or 1, size)

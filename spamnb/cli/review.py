@@ -14,10 +14,8 @@ from spamnb.errors import SpamnbError
 from spamnb.learning.state import DAY
 from spamnb.mailboxes.accounts import account_configs
 from spamnb.report.cells import printable
-from spamnb.report.formats import render
 from spamnb.report.jsonline import to_json
-from spamnb.report.review import mail_facts, mail_lines, place, review_facts, review_text
-from spamnb.report.status import iso_time
+from spamnb.report.review import review_facts, review_text, why_report
 from spamnb.sorting import accounts as known
 from spamnb.sorting.recent import judged_unlearned
 from spamnb.sorting.review import review
@@ -30,9 +28,8 @@ accounts_argument = click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1,
 
 def days_option(default: int) -> Callable[[common.Command], common.Command]:
     text = f"Look at the mail of the last N days ({default})."
-    return click.option(
-        "--days", type=click.IntRange(min=1), default=default, metavar="N", help=text
-    )
+    days = click.IntRange(min=1)
+    return click.option("--days", type=days, default=default, metavar="N", help=text)
 
 
 def meant_accounts(names: Sequence[str], ledger: Ledger, **login: Any) -> list[AccountConfig]:
@@ -75,9 +72,7 @@ def review_command(
             print(review_text(found, len(configs) > 1, with_grounds=lists_all))
 
 
-@click.command(
-    "why", epilog=common.examples("spamnb why shop.example", "spamnb why 'your order' work")
-)
+@click.command("why", epilog=common.examples("spamnb why shop.example", "spamnb why order work"))
 @click.argument("text")
 @accounts_argument
 @days_option(30)
@@ -103,37 +98,8 @@ def why_command(
     configs = meant_accounts(accounts, draft.ledger, **login)
     with known.folders_of(configs, draft.ledger) as folders:
         matches = find_mail(draft, folders, text, time.time() - min(days, 100_000) * DAY)
-        done = [[*events(draft, match)] for match in matches]
-        for newest, decision, mail in judged_unlearned(draft, matches[:1]):
-            listed = [
-                mail_facts(match)
-                | {"done": [{"time": iso_time(t), "what": what} for t, what in told]}
-                for match, told in zip(matches, done)
-            ]
-            lines = [
-                mail_lines(match, [f"lies in {place(match, len(configs) > 1)}", *map(_event, told)])
-                for match, told in zip(matches, done)
-            ]
-            facts = listed[0] | {"matches": listed}
-            if format_ == "html":
-                others = [" / ".join(map(str.strip, one)) for one in lines[1:]]
-                facts = {"done": "; ".join(map(str.strip, lines[0][2:])), "also": "\n".join(others)}
-            extractor = draft.settings.extractor()
-            report = render(newest.message.name, decision, mail, extractor, format_, top, facts)
-            if format_ == "text":
-                newest_is = ["", "The newest of these is:"] if len(matches) > 1 else []
-                print(*(line for one in lines for line in one), *newest_is, "", sep="\n")
-            if format_ == "html":
-                from spamnb.report.page import whole_page
-
-                report = "\n".join(whole_page([report]))
-            print(report)
+        told = [(match, [*events(draft, match)]) for match in matches]
+        for _, decision, mail in judged_unlearned(draft, matches[:1]):
+            print(why_report(told, decision, mail, draft.settings.extractor(), format_, top))
     if not matches:
-        raise SpamnbError(
-            f"no mail of the last {days} days has {text!r} as its sender or subject; try --days"
-        )
-
-
-def _event(event: tuple[float, str]) -> str:
-    when, what = event
-    return f"{what} ({time.strftime('%Y-%m-%d %H:%M', time.localtime(when))})" if when else what
+        raise SpamnbError(f"found no mail with {text!r} in the last {days} days; try more --days")

@@ -107,7 +107,7 @@ def _runs_to_undo(
     from spamnb.cli.review import meant_accounts
     from spamnb.sorting.accounts import read_model
 
-    ledger = read_model(path if os.path.exists(path) else None).ledger
+    ledger = read_model(path, may_lack=True).ledger
     configs = meant_accounts(names, ledger, **login)
     named = {account_id(config.key) for config in configs}
     moves = [move for move in read_moves(ledger) if move.account in named or not names]

@@ -1,5 +1,7 @@
 """`spamnb status`."""
 
+from typing import Any
+
 import click
 
 from spamnb.cli import common
@@ -15,20 +17,14 @@ from spamnb.sorting.status import Status
 @common.format_option
 @common.login_options
 @common.model_option
-def status_command(
-    accounts: tuple[str, ...],
-    format_: str,
-    password_command: str | None,
-    token_command: str | None,
-    model: str | None,
-) -> int:
+def status_command(accounts: tuple[str, ...], format_: str, model: str | None, **login: Any) -> int:
     """Say whether the filter is working.
 
     Shows each folder's role, the record of the last 30 days, and the catch and loss to expect.
     Exits with 1 when something needs you. The default is every ACCOUNT of the config file, or
     else those that were trained on.
     """
-    configs = account_configs(accounts, password_command, token_command)
+    configs = account_configs(accounts, **login)
     found = Status(model_path(model), configs, not accounts, is_model_named=model is not None)
     print(to_json(status_facts(found)) if format_ == "json" else status_text(found))
     return 1 if found.problems else 0

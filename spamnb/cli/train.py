@@ -1,6 +1,6 @@
 """`spamnb train` and `spamnb forget`."""
 
-import os
+from typing import Any
 
 import click
 
@@ -48,16 +48,11 @@ def train_command(
     ham: tuple[str, ...],
     spam: tuple[str, ...],
     others: tuple[str, ...],
-    password_command: str | None,
-    token_command: str | None,
     vocabulary: str | None,
-    language: str | None,
-    keep: int | None,
     attached: bool,
-    fresh: bool,
     dry_run: bool,
-    jobs: int | None,
     model: str | None,
+    **options: Any,
 ) -> None:
     """Learn from mail, adding to the model.
 
@@ -74,32 +69,19 @@ def train_command(
     if attached and corpus:
         raise click.UsageError("--attached goes with --ham, --spam or --class, and no ACCOUNT")
     with common.progress_bar("Reading mail") as advance:
-        summary = api.train(
-            corpus,
-            _attached(sources) if attached else sources,
-            model=model,
-            language=language,
-            vocabulary=read_vocabulary(vocabulary).entries if vocabulary else None,
-            keep=keep,
-            fresh=fresh,
-            jobs=jobs,
-            warn=warn,
-            progress=advance,
-            password_command=password_command,
-            token_command=token_command,
-            dry_run=dry_run,
-        )
+        mails = _attached(sources) if attached else sources
+        options["vocabulary"] = read_vocabulary(vocabulary).entries if vocabulary else None
+        options |= {"warn": warn, "progress": advance}
+        summary = api.train(corpus, mails, model=model, dry_run=dry_run, **options)
     if dry_run or common.on_terminal():
         _tell_run(summary, model, dry_run, with_folders=bool(corpus) or dry_run)
     # Someone who trains on an account relies on the filter. A CORPUS may be an exercise.
-    if any(folder.role == "inbox" for folder in summary.folders) and not (
-        dry_run or summary.notices
-    ):
+    is_account = any(folder.role == "inbox" for folder in summary.folders)
+    if is_account and not (dry_run or summary.notices):
         from spamnb.sorting.accounts import read_model  # a correction needs neither
         from spamnb.sorting.problems import problem_to_tell
 
-        path = model_path(model)
-        draft = read_model(path if os.path.exists(path) else None)
+        draft = read_model(path := model_path(model), may_lack=True)
         if problem := problem_to_tell(path, draft, common.on_terminal(), True, fewest_to_wait=1):
             warn(problem)
 
@@ -110,9 +92,7 @@ def _attached(sources: list[tuple[str, str]]) -> list[tuple[str, bytes]]:
     found = []
     for label, source in sources:
         check_source(source)
-        mails = [
-            raw for message in list_source(source) for raw in attached_mails(read(message).raw)
-        ]
+        mails = [raw for one in list_source(source) for raw in attached_mails(read(one).raw)]
         if not mails:
             name = "the mail on stdin" if source == STDIN else source
             raise SpamnbError(f"{name} has no mail attached; forward it as an attachment")
@@ -165,9 +145,7 @@ def _tell_state(summary: Summary, model: str | None) -> None:
     if len(summary.classes) == 1:
         tell("Every verdict is unsure until it has seen a second class.")
     if summary.needs_own_ham:
-        tell(
-            "Its mail is other people's, from 2002, which is good for study and not for filtering."
-        )
+        tell("Its mail is other people's, from 2002, and so only good for study.")
         tell("For your own mail, start over: spamnb train --fresh ~/Maildir")
 
 

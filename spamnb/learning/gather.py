@@ -52,27 +52,18 @@ class Mails(dict[str, MailState]):
         self.stored_histories: dict[str, History] = {}
         for key in self.places | last_places:
             place, last = self.places.get(key), last_places.get(key)
-            folder, reading = records[place.folder] if place else None, survey.readings.get(key)
-            history = self.stored_histories[key] = History(*stored.get(key, ()))
-            if reading and not history.arrived:
-                history = _first_history(reading, place.folder.last if place else None)
-            if reading and history.is_gone_from_junk and reading.file_time > history.gone_at:
-                history = history._replace(is_gone_from_junk=False)  # it was delivered again
+            folder = records[place.folder] if place else None
+            flags = flags_of((place or last_places[key]).copy.flag_bits)
+            self.stored_histories[key] = History(*stored.get(key, ()))
+            history = _with_reading(self.stored_histories[key], survey.readings.get(key), place)
             if correction := corrections.get(key):
                 correction = rules.standing_correction(correction, folder.label if folder else None)
-            flags = flags_of((place or last_places[key]).copy.flag_bits)
-            if (
-                place
-                and last
-                and place.folder.role is Role.INBOX
-                and last.stamp in last.folder.copies
-            ):
-                # A mail that is still in the trash, or in All Mail, has not been moved from there.
-                last = last if last.folder is place.folder else None
-            last_folder, is_disputed = last.folder.last if last else None, key in self.disputes
+            came_from, learned = _last_folder(place, last), labels.get(key)
+            disputed = key in self.disputes
             self[key] = MailState(
-                folder, flags, history, labels.get(key), last_folder, correction, is_disputed
+                folder, flags, history, learned, came_from, correction, is_disputed
             )
+        self.note_plain_spam(survey.plain_spam)
         self._note_moves(is_all_filtered=keys is None and _passes_through_us(self.values()))
         self._note_inbox_signs(keys is None and _is_unread_usual(self.values(), labels.values()))
 
@@ -82,6 +73,11 @@ class Mails(dict[str, MailState]):
     def amend(self, key: str, **facts: Any) -> None:
         """Add to a mail's history."""
         self[key] = self[key]._replace(history=self[key].history._replace(**facts))
+
+    def note_plain_spam(self, keys: set[str]) -> None:
+        self.survey.plain_spam |= keys
+        for key in keys & self.keys():
+            self.amend(key, is_plain_spam=True)
 
     def read_again(self, keys: Iterable[str], need: Need) -> None:
         self.survey.read_again([self.places[key][:2] for key in keys], need)
@@ -102,14 +98,13 @@ class Mails(dict[str, MailState]):
             if history.gone_at:
                 self.amend(key, gone_at=0, is_gone_from_junk=False)
 
-    def _note_inbox_signs(self, is_unread_usual: bool) -> None:
+    def _note_inbox_signs(self, is_usual: bool) -> None:
+        """`is_usual` says that of leaving good mail unread."""
         for key, mail in self.items():
             if mail.folder and mail.folder.role == Role.INBOX and not mail.learned:
                 is_asked = mail.flags.seen and rules.is_doubtful(mail)
                 is_known = is_asked and self.change.senders.is_known(key)
-                self[key] = mail._replace(
-                    has_known_sender=is_known, is_unread_usual=is_unread_usual
-                )
+                self[key] = mail._replace(has_known_sender=is_known, is_unread_usual=is_usual)
 
 
 def changed_keys(folders: Iterable[KnownFolder]) -> set[str]:
@@ -130,9 +125,21 @@ def _first_copies(
     return places
 
 
-def _first_history(reading: Reading, folder: FolderRecord | None) -> History:
+def _last_folder(place: Whereabouts | None, last: Whereabouts | None) -> FolderRecord | None:
+    """A mail that comes to the inbox, and is still in the trash or in All Mail, was not moved."""
+    if last and place and place.folder is not last.folder and place.folder.role is Role.INBOX:
+        return None if last.stamp in last.folder.copies else last.folder.last
+    return last.folder.last if last else None
+
+
+def _with_reading(history: History, reading: Reading | None, place: Whereabouts | None) -> History:
+    if reading is None or place is None:
+        return history
+    if history.arrived:
+        is_delivered_again = history.is_gone_from_junk and reading.file_time > history.gone_at
+        return history._replace(is_gone_from_junk=False) if is_delivered_again else history
     arrived = reading.time
-    if folder and folder.role == Role.INBOX and folder.was_complete:
+    if place.folder.role is Role.INBOX and place.folder.last.was_complete:
         arrived = max(reading.date, reading.file_time)  # a sender may give any date
     return History(arrived or 1, reading.verdict, reading.is_verdict_on_top)
 

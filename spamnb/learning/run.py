@@ -61,7 +61,6 @@ class Run:
         self.decisions: dict[str, Decision] = {}
         """On the new inbox mail, by a model that has learned all else and not that."""
         self._to_judge: set[str] = set()
-        self._plain_spam: set[str] = set()
         self._has_gained_senders = False
         """Of mail that was learned without them, so that the fit has not seen them."""
         self._prepare(named, weighs_all)
@@ -87,7 +86,7 @@ class Run:
         if screening.check_folders(unchecked, self.mails):
             self._gather()
         self._read_what_is_lacking()
-        self._note_plain_spam(screening.spam_in_inbox(self.mails))
+        self.mails.note_plain_spam(screening.spam_in_inbox(self.mails))
 
     def _gather(self) -> None:
         if self.change.ledger.has_format_1_keys:
@@ -95,12 +94,6 @@ class Run:
 
             retire_folder_classes(self.change, self.folders)
         self.mails = Mails(self.survey, self.change, self.now, self._keys)
-        self._note_plain_spam(set())
-
-    def _note_plain_spam(self, keys: set[str]) -> None:
-        self._plain_spam |= keys
-        for key in self._plain_spam & self.mails.keys():
-            self.mails.amend(key, is_plain_spam=True)
 
     def _read_what_is_lacking(self) -> None:
         """A mail may be learned long after it was first read, or by other code than today's."""
@@ -110,10 +103,11 @@ class Run:
         for key, place in mails.places.items():
             mail, label = mails[key], mails.wanted_class(key)
             is_kept = label and mail.history.arrived >= survey.reader.oldest_kept.get(label, 0)
+            is_forgotten = mail.correction and not label
             if place.folder.label and (key in outdated if mail.learned else is_kept):
-                features += [] if survey.has_features(key) else [key]
-            elif key not in survey.readings and key not in self.change.senders:
-                senders += [] if mail.correction and not label else [key]  # unless it is forgotten
+                features.append(key)
+            elif not (key in survey.readings or key in self.change.senders or is_forgotten):
+                senders.append(key)
         mails.read_again(features, Need.FEATURES)
         mails.read_again(senders, Need.SENDER)
         self._has_gained_senders |= len(survey.readings.keys() & senders) >= FEWEST_TO_JUDGE
@@ -126,10 +120,8 @@ class Run:
 
     def judge_too(self, places: Collection[tuple[KnownFolder, str]]) -> None:
         """Have `decisions` hold the mails of these messages, each named by folder and stamp."""
-        keys = {(folder, stamp): folder.copies[stamp].key for folder, stamp in places}
-        unread = [place for place, key in keys.items() if not self.survey.has_features(key)]
-        self.survey.read_again(unread, Need.FEATURES)
-        self._to_judge.update(keys.values())
+        self.survey.read_again(places, Need.FEATURES)
+        self._to_judge.update(folder.copies[stamp].key for folder, stamp in places)
 
     def classes_after(self) -> Counter[str]:
         """How many mails of each class the model will hold."""
@@ -180,13 +172,11 @@ class Run:
         model = change.draft.model()
         self.classifier = Classifier.of(model, change.ledger.records)
         for key in keys if len(model.counts.mails) > 1 else ():
-            reading = self.survey.readings[key]
-            assert reading.packed is not None
-            self.decisions[key] = self.classifier.decide(
-                features_of(reading.packed), reading.sender
-            )
+            packed, sender = self.survey.readings[key].packed, self.survey.readings[key].sender
+            assert packed is not None
+            decision = self.decisions[key] = self.classifier.decide(features_of(packed), sender)
             if can_judge_well(model.counts.mails) and not self.mails[key].learned:
-                self.mails.amend(key, log_odds=round(self.decisions[key].spam_log_odds, 1))
+                self.mails.amend(key, log_odds=round(decision.spam_log_odds, 1))
 
     def _sum_up(self) -> None:
         reader, summary = self.survey.reader, self.change.summary

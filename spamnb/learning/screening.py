@@ -78,8 +78,7 @@ def _sample(folder: KnownFolder, mails: Mails) -> dict[str, Entry]:
     keys = [copy.key for copy in folder.copies.values() if copy.key]
     keys = keys[:: len(keys) // _FOLDER_SAMPLE + 1]
     survey, change = mails.survey, mails.change
-    lacking = [key for key in keys if not (survey.has_features(key) or change.has_features(key))]
-    mails.read_again(lacking, Need.FEATURES)
+    mails.read_again([key for key in keys if not change.has_features(key)], Need.FEATURES)
     return {key: e for key in keys if (e := change.entry(key, HAM, survey.readings.get(key)))}
 
 

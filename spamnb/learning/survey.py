@@ -30,6 +30,8 @@ class Survey:
         """By key, for the mails read in this run."""
         self.sent: set[str] = set()
         """The keys of those that were read in a folder of sent mail."""
+        self.plain_spam: set[str] = set()
+        """The keys of those that a look at the inbox has found to be spam."""
         self._hold, self._warn, self._now = change.draft.hold, hooks.warn, now
         self._has_all_mail = any(folder.folder.use == "all" for folder in folders)
 
@@ -62,9 +64,8 @@ class Survey:
         """Known messages, each named by its folder and stamp."""
         stamps = defaultdict(set)
         for folder, stamp in places:
-            if not (
-                folder.is_missing or folder.is_pipe or folder.fault or folder.folder.is_ignored
-            ):
+            is_out_of_reach = folder.is_missing or folder.is_pipe or folder.folder.is_ignored
+            if not (is_out_of_reach or folder.fault or self.has_features(folder.copies[stamp].key)):
                 stamps[folder].add(stamp)
         for folder, wanted in stamps.items():
             is_at_hand = wanted <= folder.messages.keys()

@@ -1,12 +1,17 @@
 """What `review` and `why` print. Senders and subjects are strangers' text, and stay text."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from spamnb.bayes.counts import SPAM
 from spamnb.bayes.decision import Decision
+from spamnb.features.extract import Extractor
+from spamnb.mail.mime import Mail
 from spamnb.report.cells import WIDTH, cell, printable
+from spamnb.report.formats import render
+from spamnb.report.page import whole_page
 from spamnb.report.status import iso_time
 from spamnb.sorting.recent import RecentMail
 from spamnb.sorting.review import WORDS_LISTED, Doubt, Review
@@ -51,6 +56,37 @@ def review_text(review: Review, with_accounts: bool, with_grounds: bool) -> str:
     return "\n\n".join([*("\n".join([h, *lines]) for h, lines in sections.items()), advice])
 
 
+def why_report(
+    matches: Sequence[tuple[RecentMail, Sequence[tuple[float, str]]]],
+    decision: Decision,
+    mail: Mail | None,
+    extractor: Extractor,
+    format: str,
+    top: int | None,
+) -> str:
+    """Each match with what was done to it, and the decision on the first."""
+    with_account = len({match.folder.account_key for match, _ in matches}) > 1
+    listed, lines = [], []
+    for match, events in matches:
+        done = [{"time": iso_time(when), "what": what} for when, what in events]
+        listed.append(mail_facts(match) | {"done": done})
+        told = [f"{what} ({_minute(when)})" if when else what for when, what in events]
+        lines.append(mail_lines(match, [f"lies in {place(match, with_account)}", *told]))
+    facts = listed[0] | {"matches": listed}
+    if format == "html":
+        others = "\n".join(" / ".join(map(str.strip, other)) for other in lines[1:])
+        facts = {"done": "; ".join(map(str.strip, lines[0][2:])), "also": others}
+    report = render(matches[0][0].message.name, decision, mail, extractor, format, top, facts)
+    if format == "text":
+        lead = "\nThe first of these is the newest:\n" if len(matches) > 1 else ""
+        return "\n".join([*chain.from_iterable(lines), lead, report])
+    return "\n".join(whole_page([report])) if format == "html" else report
+
+
+def _minute(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(when))
+
+
 def place(mail: RecentMail, with_account: bool) -> str:
     name = mail.folder.folder.name
     return f"{name} of {mail.folder.account.config.name}" if with_account else name
@@ -59,11 +95,9 @@ def place(mail: RecentMail, with_account: bool) -> str:
 def grounds(decision: Decision) -> str:
     """Its probability, and the sender's rule or the weightiest words."""
     probability = min(decision.probabilities.get(SPAM, 0), 0.9999)
-    causes = [decision.reason.partition(";")[0], ", ".join(decision.weightiest_words(WORDS_LISTED))]
-    is_by_words = decision.verdict == decision.label and not decision.reason
-    return (
-        f"{probability:.2%} spam: {causes[1] if is_by_words else '; '.join(filter(None, causes))}"
-    )
+    words = ", ".join(decision.weightiest_words(WORDS_LISTED))
+    causes = "; ".join(filter(None, [decision.reason.partition(";")[0], words]))
+    return f"{probability:.2%} spam: {causes}"
 
 
 def mail_lines(mail: RecentMail, more: Iterable[str] = ()) -> list[str]:

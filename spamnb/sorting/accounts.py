@@ -19,9 +19,9 @@ from spamnb.store.ledger import Ledger
 _IN_USE_FOR = 60 * DAY
 
 
-def read_model(path: str | None) -> Draft:
+def read_model(path: str, may_lack: bool = False) -> Draft:
     """To look at, and never to save."""
-    draft = Draft(path)
+    draft = Draft(None if may_lack and not os.path.exists(path) else path)
     upgrade_records(draft.ledger)
     return draft
 

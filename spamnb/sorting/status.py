@@ -60,7 +60,7 @@ class Status:
         """The URLs of accounts that no login is known for."""
         self.problems: list[Problem] = []
         try:
-            draft = read_model(path if os.path.exists(path) else None)
+            draft = read_model(path, may_lack=True)
             self.fit = draft.model().fit if draft.file else self.fit
         except SpamnbError as error:
             self._note("bad_model", str(error))

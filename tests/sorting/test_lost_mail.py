@@ -86,7 +86,8 @@ def test_why_tells_what_was_done_and_explains_the_newest(ann):
     assert all(part in text for part in ("orders@shop.example", "you rescued it", "verdict:"))
     assert "moved it to Junk" in output("why", "shop.example", "--format", "html")
     assert output("why", "<1002@", "--format", "label") == "spam\n"
-    assert "no mail" in failure("why", "<1001@", "--days", 1)
+    assert "no mail" in failure("why", "<7@example.com>")
+    assert "learned as spam" in output("why", "x7@", "--days", 100)
 
 
 def test_review_all_lists_every_move_with_its_words(ann):
