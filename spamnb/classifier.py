@@ -1,7 +1,6 @@
 """A model opened for classifying."""
 
 import os
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,13 +14,12 @@ from spamnb.mailboxes.parse import parse_mail
 from spamnb.scoring.judge import Options
 from spamnb.store.file import ModelFile, site_file
 from spamnb.store.model import Model
-from spamnb.store.records import Records
 
 if TYPE_CHECKING:
+    from spamnb.senders.book import Tables
     from spamnb.senders.rules import Rules
     from spamnb.senders.sender import Sender
 
-Tables = Callable[[str], Records]
 _DEFAULTS = Options()
 
 
@@ -41,13 +39,13 @@ class Classifier:
         self._use(stored, self.file.records, options)
 
     @classmethod
-    def of(cls, model: Model, records: Tables, options: Options = _DEFAULTS) -> "Classifier":
+    def of(cls, model: Model, records: "Tables", options: Options = _DEFAULTS) -> "Classifier":
         """For a model that is open already. `records` gives its tables by name."""
         classifier = cls.__new__(cls)
         classifier._use(model, records, options)
         return classifier
 
-    def _use(self, model: Model, records: Tables, options: Options) -> None:
+    def _use(self, model: Model, records: "Tables", options: Options) -> None:
         self._config = read_config()
         self.classes = model.counts.classes
         self.extractor = model.settings.extractor()

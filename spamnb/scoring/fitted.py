@@ -8,7 +8,6 @@ from spamnb.bayes.counts import good_and_spam
 
 VERSION = 11
 """Raise this when the scorer or the fit changes: stored fits are then redone."""
-USUAL_SCALE = 0.9
 SURE = 0.9
 """The least probability for any default verdict."""
 OPEN_MARGIN = 2.5
@@ -29,7 +28,7 @@ class Fit(NamedTuple):
     version: int
     cut: float
     """The score that the verdict spam needs."""
-    scale: float = USUAL_SCALE
+    scale: float = 0.9
     """Turns a score into a log-likelihood ratio."""
     prior: float = 0.0
     """The log-odds of spam at a score of zero."""
@@ -72,9 +71,6 @@ def is_fit_current(stored: Mapping[str, Any]) -> bool:
 
 
 def from_stored(stored: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
-    """Release 2.0 scored a little higher, so its cut is safe until the fit is redone."""
-    return Fit(**stored) if is_fit_current(stored) or _is_of_2_0(stored) else unfitted(mails)
-
-
-def _is_of_2_0(stored: Mapping[str, Any]) -> bool:
-    return stored["version"] == 10 and set(stored) <= set(Fit._fields)
+    """Release 2.0 (version 10) scored a little higher, so its cut is safe until a refit."""
+    is_usable = stored["version"] in (10, VERSION) and set(stored) <= set(Fit._fields)
+    return Fit(**stored) if is_usable else unfitted(mails)

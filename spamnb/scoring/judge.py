@@ -56,8 +56,7 @@ class Judge:
             self._scoring, scale = "textbook", None
             alpha = 1.0 if options.alpha is None else options.alpha
             self._scorer = Textbook(counts, alpha, vocabulary)
-            self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
-            self.open_threshold = self.threshold
+            self.threshold = self.open_threshold = options.threshold or _TEXTBOOK_THRESHOLD
         else:
             self._scoring, scale = "weighted", fit.scale
             self._scorer = Weighted(counts, fit.scale, self._prior)

@@ -39,11 +39,6 @@ class Sender(NamedTuple):
     def address(self) -> str:
         return hashed(self.written)
 
-    @property
-    def is_forged(self) -> bool:
-        """By the server's word alone. `Senders` also knows what the sender's mail used to pass."""
-        return self.proof == Proof.FORGED
-
 
 def sender_of(parsed: Canonical, mail: Mail | None) -> Sender:
     """`mail` is None where only the header has been read."""
@@ -51,7 +46,9 @@ def sender_of(parsed: Canonical, mail: Mail | None) -> Sender:
     domain = registered_domain(written.rpartition("@")[2]) if written else ""
     proof = proof_of(parsed, domain)
     delivered = [notes.get(name, b"") for name in ("delivered-to", "x-original-to", "envelope-to")]
-    is_recipient = any(written in addresses(v) for v in delivered if written.encode() in v.lower())
+    is_recipient = any(
+        written in addresses(v) for v in delivered if v and written.encode() in v.lower()
+    )
     may_be_genuine = proof in (Proof.PASSED, Proof.UNCHECKED) and not is_recipient
     return Sender(
         written,
