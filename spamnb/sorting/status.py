@@ -61,7 +61,7 @@ class Status:
         self.problems: list[Problem] = []
         try:
             draft = read_model(path, may_lack=True)
-            self.fit = draft.model().fit if draft.file else self.fit
+            self.fit = draft.file.model().fit if draft.file else self.fit
         except SpamnbError as error:
             self._note("bad_model", str(error))
             return
