@@ -4,6 +4,7 @@ A word's row holds its stem's term and nothing else, so its weight follows from 
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from heapq import nlargest
 from itertools import chain
 
@@ -11,8 +12,9 @@ from spamnb.bayes.counts import WORD, Counts, Features
 from spamnb.bayes.decision import Decision, Reason, Sides
 from spamnb.bayes.evidence import Terms, Vector, total
 from spamnb.bayes.gaussian import MEASUREMENT
+from spamnb.features.content import link_text, scored_text
 from spamnb.features.extract import Extractor
-from spamnb.features.written import Written, written_forms
+from spamnb.features.words import LONGEST_WORD, split_spans
 from spamnb.mail.mime import Mail
 from spamnb.scoring.weighted import GOOD_CLASSES
 
@@ -33,6 +35,10 @@ _ROWS = {
 }
 _UNREADABLE = ("opening", "form", GOOD_CLASSES)
 """Fields whose terms would tell a reader nothing as examples."""
+_NEIGHBOURS = 2
+"""The spans on each side that show where a word stands: a gap and a word, or two characters."""
+_LONGEST_PLACE = 80
+_remembered_stems = lru_cache(50_000)(Extractor.terms_for)
 
 
 def reasons(
@@ -47,10 +53,10 @@ def reasons(
     fields = {terms.field: terms for terms in decision.evidence.present_terms()}
     words = fields.pop(WORD, Terms(WORD, [], []))
     listed = decision.weightiest([words], top)
-    forms = written_forms(mail, extractor, [word.term for word in listed])
+    forms = _written_forms(mail, extractor, [word.term for word in listed])
     rows = []
     for _, stem, _, log_likelihood, mails in listed:
-        word, place = forms.get(stem, Written(stem))
+        word, place = forms.get(stem, (stem, ""))
         if stem.endswith("*"):  # one word may count as several entries of a vocabulary
             place = f"as {stem}"
         rows.append(Reason("word", word, log_likelihood, mails, place, stem))
@@ -103,3 +109,48 @@ def _examples(decision: Decision, row: Reason, held: list[Terms]) -> str:
 
 def _sum(decision: Decision, name: str, vectors: list[Vector]) -> Reason:
     return Reason("other", name, decision.by_class(total(vectors, len(decision.scores))))
+
+
+def stems_of(extractor: Extractor, text: str) -> list[str]:
+    """`terms_for`, but quick for words, since most recur from mail to mail."""
+    is_word = len(text) <= LONGEST_WORD
+    return _remembered_stems(extractor, text) if is_word else extractor.terms_for(text)
+
+
+def _written_forms(
+    mail: Mail, extractor: Extractor, stems: list[str]
+) -> dict[str, tuple[str, str]]:
+    """Each stem's first word that stands by itself, or else its first of any kind and its place."""
+    forms, missing = dict[str, tuple[str, str]](), set(stems)
+    for piece, held, is_link in _pieces(mail, extractor) if missing else ():
+        if missing.isdisjoint(held):
+            continue
+        spans = [*split_spans(piece)]
+        words = [stems_of(extractor, span) for span in spans]
+        for at, span in enumerate(spans):
+            for stem in missing.intersection(words[at]):
+                missing.remove(stem)
+                forms[stem] = (span, "in a link" if is_link else _place(spans, words, at))
+        if not missing:
+            break
+    return forms
+
+
+def _pieces(mail: Mail, extractor: Extractor) -> Iterator[tuple[str, list[str], bool]]:
+    """What stands between blanks: single words, then such as addresses, and last the links."""
+    compounds = []
+    for piece in dict.fromkeys(scored_text(mail).split()):
+        stems = stems_of(extractor, piece)
+        if len(stems) == 1:
+            yield piece, stems, False
+        elif stems:
+            compounds.append((piece, stems, False))
+    yield from compounds
+    yield from ((link, stems_of(extractor, link), True) for link in link_text(mail).split())
+
+
+def _place(spans: list[str], words: list[list[str]], at: int) -> str:
+    near = range(max(at - _NEIGHBOURS, 0), min(at + _NEIGHBOURS + 1, len(spans)))
+    held = [place for place in near if words[place]]
+    around = "".join(spans[held[0] : held[-1] + 1])
+    return f"in {around}" if len(held) > 1 and len(around) <= _LONGEST_PLACE else ""

@@ -141,12 +141,12 @@ class Decision(NamedTuple):
         """The `top` terms that weigh most, as the scorer saw them, or all for None."""
         fields = [*self.evidence.present_terms()]
         listed = self.weightiest(fields, top)
+        left = []
         if top is None:
-            listed += self.weightiest([*self.evidence.absent_terms()], None)
-            left = []
+            listed += self.weightiest(self.evidence.absent_terms(), None)
         else:
             shown = {(term.field, term.term) for term in listed}
-            left = [self.evidence.absent_sum]
+            left.append(self.evidence.absent_sum)
             for field, names, vectors, _, _ in fields:
                 left += [v for name, v in zip(names, vectors) if (field, name) not in shown]
         rest = total(left, len(self.scores))

@@ -12,12 +12,11 @@ from spamnb.bayes.counts import WORD
 from spamnb.bayes.decision import Decision, Sides
 from spamnb.features.extract import Extractor
 from spamnb.features.words import split_spans
-from spamnb.features.written import stems_of
 from spamnb.mail.header import first
 from spamnb.mail.mime import Mail
+from spamnb.reasons import stems_of
 from spamnb.report.cells import number, printable
-from spamnb.report.view import Line, Table, heaviest, summary, table_of
-from spamnb.report.workings import workings_text
+from spamnb.report.view import Line, Table, heaviest, summary, table_of, workings_text
 
 _SHOWN_CHARACTERS = 50_000
 _SHOWN_HIDDEN_CHARACTERS = 2_000
@@ -28,19 +27,16 @@ _JOINERS = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 def whole_page(articles: Iterable[str]) -> Iterator[str]:
     """The page in pieces. Nothing comes before the first article, which may yet fail."""
-    for position, article in enumerate(articles):
-        yield article if position else f"{_page_start()}\n{article}"
-    yield "</main></body></html>"
-
-
-def _page_start() -> str:
     style = files("spamnb.report").joinpath("page.css").read_text(encoding="utf-8")
-    return f"""<!doctype html>
+    start = f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>spamnb: why this verdict</title>
 <style>{style}</style></head><body><main>"""
+    for position, article in enumerate(articles):
+        yield article if position else f"{start}\n{article}"
+    yield "</main></body></html>"
 
 
 def decision_html(

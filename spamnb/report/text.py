@@ -6,8 +6,7 @@ import click
 
 from spamnb.bayes.decision import Decision
 from spamnb.report.cells import WIDTH, cell, printable, table, width
-from spamnb.report.view import Line, heaviest, summary, table_of
-from spamnb.report.workings import workings_text
+from spamnb.report.view import Line, heaviest, summary, table_of, workings_text
 
 _REPORTED_WORDS = 15
 _SHORT_NAME = 8
@@ -36,7 +35,7 @@ def decision_text(decision: Decision, top: int | None, colour: bool = False) -> 
     headings = zip(["term" if top is None else "word", ""], figures[: -len(lines)])
     rows = [(cell(name, name_width) + cells).rstrip() for name, cells in headings]
     for line, name, cells, bar in zip(lines, names, figures[-len(lines) :], bars):
-        row = _name_cell(name, name_width) + cells
+        row = cell(name, name_width) + cells
         if line.present is None:  # a sum has no counts, so its note takes their place
             rows.append(_with_note(row, line.note))
         else:
@@ -58,12 +57,6 @@ def report_text(decision: Decision) -> str:
 
 def _name(line: Line) -> str:
     return printable(f"{line.name} ({line.note})" if line.present and line.note else line.name)
-
-
-def _name_cell(name: str, columns: int) -> str:
-    if name.endswith(")") and width(name) > columns:
-        return cell(name[:-1], columns - 1) + ")"
-    return cell(name, columns)
 
 
 def _with_note(row: str, note: str) -> str:
