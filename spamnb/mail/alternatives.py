@@ -2,8 +2,7 @@
 
 import re
 
-from spamnb.mail.content import Content
-from spamnb.mail.parts import Part
+from spamnb.mail.parts import Content, Part
 
 # What a mail program prefers to show, from worst to best.
 _NOTHING, _OTHER_TEXT, _PLAIN_TEXT, _PAGE = range(4)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from spamnb.mail.content import Content
+from spamnb.mail.parts import Content
 
 _SHOWN_PROPERTY = re.compile(
     r"""^(?:SUMMARY|DESCRIPTION|LOCATION|COMMENT|URL)(?>"[^"\n]*+"|[^:\n])*+:(.*)""", re.I | re.M

@@ -4,10 +4,9 @@ from spamnb.mail import limits
 from spamnb.mail.blanks import collapsed
 from spamnb.mail.body import Body
 from spamnb.mail.canonical import Canonical
-from spamnb.mail.content import Content
 from spamnb.mail.decoding import header_text
 from spamnb.mail.direction import as_read
-from spamnb.mail.parts import Part
+from spamnb.mail.parts import Content, Part
 
 
 class Mail:

@@ -1,7 +1,9 @@
-"""One part of a MIME body: what its header says of it, and where its content lies."""
+"""One part of a MIME body: what its header says of it, where it lies, and what it shows."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from spamnb.mail import header, limits
 from spamnb.mail.decoding import header_text, parameters
@@ -24,6 +26,18 @@ _TYPE_BY_SUFFIX = {
     "p7m": "application/pkcs7-mime",
 }
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,80}")
+
+
+class Content(NamedTuple):
+    """What a part shows its reader."""
+
+    text: str
+    hidden_text: str = ""
+    links: Sequence[str] = ()
+    is_page: bool = False
+    """Whether it is HTML that shows something, if only a picture."""
+    is_invitation: bool = False
+    """Whether it holds an event, which a mail program shows beside any other part."""
 
 
 class Part:

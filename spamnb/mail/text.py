@@ -4,9 +4,8 @@ import re
 
 from spamnb.mail import limits
 from spamnb.mail.blanks import without_floods
-from spamnb.mail.content import Content
 from spamnb.mail.direction import END_OF_BOX, as_read
-from spamnb.mail.parts import CALENDAR, Part
+from spamnb.mail.parts import CALENDAR, Content, Part
 
 _HTML_STARTS = ("<!doctype html", "<html", "<body")
 _COLOUR_CODE = r"\x1b\[[\d;]{0,40}[mK]"  # as in the output that cron mails

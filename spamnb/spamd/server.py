@@ -42,16 +42,12 @@ def serve(listener: socket.socket, service: Service, jobs: int) -> None:
 
     workers = {start_worker() for _ in range(jobs)}
     while signal.sigwait(_SIGNALS) not in _STOP_SIGNALS:
-        for worker in [worker for worker in workers if _has_ended(worker)]:
+        for ended in [worker for worker in workers if os.waitpid(worker, os.WNOHANG)[0]]:
             log("a worker ended, and dropped any mail that it held; starting another")
             time.sleep(0.2)
-            workers.remove(worker)
+            workers.remove(ended)
             workers.add(start_worker())
     os.close(stop_writer)
     listener.close()
     for worker in workers:
         os.waitpid(worker, 0)
-
-
-def _has_ended(process: int) -> bool:
-    return os.waitpid(process, os.WNOHANG)[0] == process

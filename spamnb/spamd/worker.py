@@ -1,14 +1,15 @@
 """One process of the server. An event loop serves all its clients, and waits for none of them."""
 
 import asyncio
+import os
 import selectors
 import socket
 import time
 from functools import partial
+from typing import NoReturn
 from weakref import WeakValueDictionary
 
 from spamnb.mail.compression import SIGNATURES
-from spamnb.spamd.child import in_child
 from spamnb.spamd.clients import Client, Transfers
 from spamnb.spamd.listener import wake_only_one
 from spamnb.spamd.log import log
@@ -114,5 +115,28 @@ class Worker:
         return self._service.answer(request)
 
     async def _answer_in_child(self, request: Request) -> bytes:
-        sockets = [self._listener, *self._tasks]
-        return await in_child(partial(self._service.answer, request), sockets)
+        """A forked process holds up no client, and its memory is given back."""
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                if (child := os.fork()) == 0:
+                    ours.close()
+                    self._answer_and_exit(request, theirs)
+            ours.setblocking(False)
+            pieces = []
+            while piece := await self._loop.sock_recv(ours, 1 << 18):
+                pieces.append(piece)
+        _, status = os.waitpid(child, 0)
+        if status:
+            raise ChildProcessError(f"its process ended with {os.waitstatus_to_exitcode(status)}")
+        return b"".join(pieces)
+
+    def _answer_and_exit(self, request: Request, parent: socket.socket) -> NoReturn:
+        status = 1
+        try:
+            for connection in [self._listener, *self._tasks]:
+                connection.close()  # or its client would see no end of its reply
+            parent.sendall(self._service.answer(request))
+            status = 0
+        finally:
+            os._exit(status)  # the parent's clean-up is not this process's to do

@@ -183,7 +183,7 @@ def test_each_user_has_a_model_inside_the_folder(serve, home):
 def test_a_users_model_holds_only_their_mail_and_gains_from_the_sites(serve, home, model):
     (home / "users").mkdir()
     serve("--models", "users", "--jobs", "1")
-    site, news = model.read_bytes(), about("work", 0)
+    site, news = model.read_bytes(), about("work", 0).replace(b"ann@", b"stranger@")
     assert b"DidSet" in ask(tell(HAM, "bob@example.org"))
     assert model.read_bytes() == site
     assert output("dump", "--model", "users/bob@example.org.joblib").count("casino") == 0

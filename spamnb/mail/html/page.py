@@ -2,7 +2,6 @@
 
 from operator import attrgetter
 
-from spamnb.mail.content import Content
 from spamnb.mail.direction import EMPTY_ISOLATE, END_OF_OVERRIDE
 from spamnb.mail.html.css import UNKNOWN_VALUE
 from spamnb.mail.html.markup import split_page, unescape
@@ -11,6 +10,7 @@ from spamnb.mail.html.style import SMALLEST_FONT, Look, Style, is_harmless, with
 from spamnb.mail.html.tags import Tag
 from spamnb.mail.html.tree import Tree
 from spamnb.mail.memo import remembered
+from spamnb.mail.parts import Content
 
 # For each character of a page, and for each tag. What needs more work is taken as seen.
 _MOST_RULE_CHARACTERS, _MOST_STEPS = 5, 20

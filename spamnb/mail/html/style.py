@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from spamnb.mail.direction import LEFT_OVERRIDE, RIGHT_OVERRIDE
-from spamnb.mail.html.colours import BLACK, UNKNOWN, WHITE, Colour, colour, shows_on
-from spamnb.mail.html.css import FONT_PIXELS, pixels, read_declarations
+from spamnb.mail.html import css
+from spamnb.mail.html.css import BLACK, FONT_PIXELS, UNKNOWN, WHITE, Colour, colour, pixels
 from spamnb.mail.memo import remembered
 
 SMALLEST_FONT, _SMALLEST_BOX = 4, 3  # pixels
@@ -63,8 +63,8 @@ def within(around: Look, style: Style, is_block: bool = True) -> Look:
         direction,
         around.overrides[:3] + override if "override" in style.bidi else around.overrides,
     )
-    is_legible = look.font_pixels >= SMALLEST_FONT and shows_on(look.ink, look.paper, look.opacity)
-    return look._replace(shows_text=is_legible and look.is_visible and not look.is_removed)
+    is_there = look.is_visible and not look.is_removed and look.font_pixels >= SMALLEST_FONT
+    return look._replace(shows_text=is_there and css.shows_on(look.ink, look.paper, look.opacity))
 
 
 @lru_cache(maxsize=10_000)
@@ -77,10 +77,10 @@ def is_harmless(style: Style) -> bool:
 
 
 @remembered
-def style_of(css: str) -> Style | None:
-    """`css` is plain. None if it changes nothing."""
-    values = read_declarations(css)
-    if "!" in css or "inherit" in css:
+def style_of(declarations: str) -> Style | None:
+    """`declarations` are plain CSS. None if it changes nothing."""
+    values = css.read_declarations(declarations)
+    if "!" in declarations or "inherit" in declarations:
         values |= {name[1:]: value for name, value in values.items() if name[0] == "!"}
         values = {name: value for name, value in values.items() if value != "inherit"}
     is_floating = values.get("position") in ("absolute", "fixed") or "float" in values
