@@ -60,9 +60,7 @@ class Mails(dict[str, MailState]):
                 correction = rules.standing_correction(correction, folder.label if folder else None)
             came_from, learned = _last_folder(place, last), labels.get(key)
             disputed = key in self.disputes
-            self[key] = MailState(
-                folder, flags, history, learned, came_from, correction, is_disputed
-            )
+            self[key] = MailState(folder, flags, history, learned, came_from, correction, disputed)
         self.note_plain_spam(survey.plain_spam)
         self._note_moves(is_all_filtered=keys is None and _passes_through_us(self.values()))
         self._note_inbox_signs(keys is None and _is_unread_usual(self.values(), labels.values()))
