@@ -57,7 +57,7 @@ def measure(setup: Setup) -> dict[str, Table]:
         "ranking": _ranking(results),
         **{split: _by_corpus(setup, results, split) for split in SPLITS},
         "equal-loss": _equal_loss(setup, later),
-        "calibration": _calibration(setup, later["spamnb"]),
+        "calibration": _calibration(later["spamnb"]),
     }
 
 
@@ -142,21 +142,18 @@ def _equal_loss(setup: Setup, later: Mapping[str, Sequence[Trial]]) -> Table:
     return [["% missed at 0.1% lost; at 1%", *setup.names], *rows]
 
 
-def _calibration(setup: Setup, later: Sequence[Trial]) -> Table:
+def _calibration(later: Sequence[Trial]) -> Table:
     def in_band(trial: Trial, label: str, band: int) -> list[float]:
         stated = (answer.probability for answer in trial.answers(label))
         return [p for p in stated if bisect_right(BANDS[1:-1], p) == band]
 
-    table = [["P(spam)", *setup.names, "all: stated", "all: spam"]]
+    table = [["P(spam)", "mails", "mean stated", "were spam"]]
     for band, (low, high) in enumerate(pairwise(BANDS)):
-        row, stated, all_spam = [f"{low} to {high}"], [], 0
-        for trial in later:
-            ham, spam = in_band(trial, "ham", band), in_band(trial, "spam", band)
-            row.append(f"{len(spam)} of {len(ham) + len(spam)}")
-            stated += ham + spam
-            all_spam += len(spam)
-        shares = [f"{fmean(stated):.1%}", f"{all_spam / len(stated):.1%}"] if stated else ["", ""]
-        table.append(row + shares)
+        ham = [p for trial in later for p in in_band(trial, "ham", band)]
+        spam = [p for trial in later for p in in_band(trial, "spam", band)]
+        if stated := ham + spam:
+            shares = f"{fmean(stated):.1%}", f"{len(spam) / len(stated):.1%}"
+            table.append([f"{low} to {high}", f"{len(stated):,}", *shares])
     return table
 
 

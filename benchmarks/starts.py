@@ -1,14 +1,15 @@
 """The safe starts: very little training, lopsided training, or only someone else's mail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from email.message import EmailMessage
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.corpora import Corpus, Item, draws, of_class
 from benchmarks.filters import Filter, Spamnb
 from benchmarks.part import Setup
 from benchmarks.tables import Table, judged
-from benchmarks.trials import Trial, mean_lost, mean_missed
+from benchmarks.trials import mean_lost, mean_missed
 
 MOST_PERCENT_LOST = 1
 LEGACY_CHARSETS = {
@@ -42,16 +43,14 @@ def measure(setup: Setup) -> dict[str, Table]:
         for name, spam_filter in filters.items()
     }
     fetched = _fetched_alone(setup)
-    table = [["% lost (in the worst draw); % missed", "", *setup.names, "target"]]
+    table = [["%", "", "lost", "lost on the worst corpus", "missed", "target"]]
     for (start, name), by_corpus in started.items():
-        target = _target(max(map(mean_lost, by_corpus))) if name == "spamnb" else ""
-        table.append([start, name, *map(_cell, by_corpus), target])
+        lost, missed = [*map(mean_lost, by_corpus)], fmean(map(mean_missed, by_corpus))
+        target = _target(max(lost)) if name == "spamnb" else ""
+        table.append(
+            [start, name, f"{fmean(lost):.2f}", f"{max(lost):.2f}", f"{missed:.0f}", target]
+        )
     return {"starts": table, "fetched": fetched}
-
-
-def _cell(trials: Sequence[Trial]) -> str:
-    worst = max(trial.lost for trial in trials)
-    return f"{mean_lost(trials):.2f} ({worst:.2f}); {mean_missed(trials):.0f}"
 
 
 def _target(percent_lost: float) -> str:

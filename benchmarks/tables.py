@@ -13,11 +13,9 @@ def markdown(table: Table) -> str:
 
 
 def put_in_page(page: Path, name: str, table: Table) -> None:
-    """Replace what stands between `<!-- name -->` and the next `<!-- end -->`."""
+    """Replace what stands between `<!-- name -->` and the next `<!-- end -->`, if any."""
     marked = re.compile(f"(<!-- {re.escape(name)} -->\n).*?(<!-- end -->)", re.DOTALL)
-    text, found = marked.subn(lambda m: f"{m[1]}{markdown(table)}\n{m[2]}", page.read_text("utf-8"))
-    if not found:
-        raise SystemExit(f"{page} has no place for the table; add <!-- {name} --><!-- end -->")
+    text = marked.sub(lambda m: f"{m[1]}{markdown(table)}\n{m[2]}", page.read_text("utf-8"))
     page.write_text(text, "utf-8")
 
 
