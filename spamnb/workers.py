@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 from spamnb.errors import SpamnbError
 
 _BATCHES_AHEAD = 8
-"""How far each worker may run ahead of a slow batch."""
+"""How far each worker may run ahead of a slow batch, or of a busy parent."""
 _PIPE_BYTES = 1 << 19
 _DIED = "a worker process died, perhaps for lack of memory; try again with --jobs 1"
 
@@ -80,8 +80,8 @@ class _Worker:
         return self._results.fileno()
 
     def can_take(self, batch: bytes) -> bool:
-        """A second batch keeps it from waiting. It must fit the pipe, or both ends could block."""
-        return not self.numbers or (len(self.numbers) == 1 and len(batch) < self._room)
+        """A queue keeps it busy while we are. That must fit the pipe, or both ends could block."""
+        return not self.numbers or len(batch) * _BATCHES_AHEAD < self._room
 
     def send(self, number: int, batch: bytes) -> None:
         self.numbers.append(number)

@@ -22,3 +22,8 @@ def test_a_worker_that_dies_ends_the_run():
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(parallel_map(lambda number: 1 / (number - 500), range(1000), int, 2))
+
+
+def test_small_batches_with_large_answers_do_not_block():
+    answers = parallel_map(lambda number: bytes(50_000), range(2000), lambda _: 0, 2)
+    assert sum(map(len, answers)) == 100_000_000
