@@ -38,18 +38,14 @@ def stemmer_name(language: str = "english") -> str:
     return f"nltk-snowball-changed-{xxh32_hexdigest(' '.join(stems).encode())}"
 
 
-def _nltk_folder() -> str:
-    spec = PathFinder.find_spec("nltk")
-    if spec is None or spec.origin is None:
-        raise SpamnbError("NLTK is missing; install spamnb again")
-    return os.path.dirname(spec.origin)
-
-
 @cache
 def _snowball() -> ModuleType:
     if "nltk" in sys.modules:
         return import_module("nltk.stem.snowball")
-    folder = _nltk_folder()
+    spec = PathFinder.find_spec("nltk")
+    if spec is None or spec.origin is None:
+        raise SpamnbError("NLTK is missing; install spamnb again")
+    folder = os.path.dirname(spec.origin)
     stand_ins: dict[str, dict[str, object]] = {
         # redos guards patterns against long input, and our words are short.
         "nltk": {"__path__": [folder], "redos": re},
