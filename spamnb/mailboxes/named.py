@@ -10,10 +10,9 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.listing import is_mailbox
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.names import class_name
-from spamnb.mailboxes.sources import Source, check_source, list_source
+from spamnb.mailboxes.sources import Source, check_source, is_mailbox, list_source
 
 if TYPE_CHECKING:
     from spamnb.mailboxes.protocol import Account, Folder

@@ -8,7 +8,6 @@ from functools import cache
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.listing import is_mailbox
 from spamnb.mailboxes.local.mailbox import Kind, Mailbox
 from spamnb.mailboxes.local.maildir import maildir_of
 from spamnb.mailboxes.local.takeout import is_of_class
@@ -17,7 +16,7 @@ from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import role_of_name
-from spamnb.mailboxes.sources import Source, check_source, is_kept
+from spamnb.mailboxes.sources import Source, check_source, is_kept, is_mailbox
 from spamnb.mailboxes.stamps import text_stamp
 
 _CLASS_OF_ROLE = {Role.JUNK: SPAM, Role.SENT: "none", Role.SKIPPED: "none"}

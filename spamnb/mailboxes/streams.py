@@ -2,9 +2,10 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
+from spamnb.errors import PastLimit
 from spamnb.mail.compression import CHUNK, SIGNATURES, decompressed
 
 BOMB_BYTES = 64 * CHUNK
@@ -18,10 +19,6 @@ class Stream:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._ahead = file, file.read(CHUNK)
         self._taken = self._given = 0
-
-    @property
-    def is_bomb(self) -> bool:
-        return self._given > BOMB_BYTES and self._given > MOST_EXPANSION * self._taken
 
     def read(self, size: int, /) -> bytes:
         """The file's own bytes, from its start. Only the decompressors call this."""
@@ -41,6 +38,13 @@ class Stream:
         if b"\n" not in first and b"\r" in first:
             return (chunk.replace(b"\r", b"\n") for chunk in chain([first], rest))
         return chain([first], rest)
+
+    def defused(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Reading ahead finds a bomb before any of its many mails has been worked on."""
+        while ahead := [*islice(chunks, BOMB_BYTES // CHUNK + 2)]:
+            if self._given > max(BOMB_BYTES, MOST_EXPANSION * self._taken):
+                raise PastLimit("it decompresses to over 100 times its size; decompress it first")
+            yield from ahead
 
     def _decompressed(self) -> Iterator[bytes]:
         if self._ahead.startswith(SIGNATURES):

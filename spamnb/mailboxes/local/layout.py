@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from spamnb.mailboxes.listing import is_mailbox, list_file
 from spamnb.mailboxes.local.mailbox import Kind, Mailbox, reading_folder
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.local.tree import holds_mail, may_name_folder, name_below, walk
 from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.roles import use_of_path
+from spamnb.mailboxes.sources import is_mailbox, list_file
 
 _FEW_FILES = 200
 """Among more than this, a file that is named like a saved mail is not opened to see if it is."""

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from spamnb.errors import Unlisted
-from spamnb.mailboxes.listing import file_message, list_file, list_stream
 from spamnb.mailboxes.local.maildir import list_maildir, maildir_token
 from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.sources import file_message, list_file, list_stream
 from spamnb.mailboxes.stamps import files_token
 
 MH_SEQUENCES = ".mh_sequences"

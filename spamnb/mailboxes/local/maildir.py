@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache
 
 from spamnb.mailboxes.flags import with_keywords
-from spamnb.mailboxes.listing import is_side_file
 from spamnb.mailboxes.local.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.sources import is_side_file
 from spamnb.mailboxes.stamps import file_stamp, files_token, text_stamp
 
 PARTS = ("new", "cur", "tmp")

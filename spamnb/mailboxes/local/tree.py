@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from spamnb.errors import Unreadable
 from spamnb.mail.compression import SealedStore
-from spamnb.mailboxes.listing import is_side_file, list_file
 from spamnb.mailboxes.local.mailbox import MH_SEQUENCES, Kind, Mailbox
 from spamnb.mailboxes.local.maildir import PARTS, is_maildir
 from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.reading import read
+from spamnb.mailboxes.sources import is_side_file, list_file
 
 _NO_FOLDERS = ("smart mailboxes", "lost+found", "courierimapkeywords", "courierimaphieracl")
 _FILES_TO_SAMPLE = 5
