@@ -8,9 +8,9 @@ from spamnb.config import AccountConfig, is_url, read_accounts
 from spamnb.errors import SpamnbError
 from spamnb.mailboxes.local.account import LocalAccount
 from spamnb.mailboxes.local.layout import find_mailboxes
-from spamnb.mailboxes.local.mailbox import Mailbox, reading_folder
 from spamnb.mailboxes.local.maildir import is_maildir, maildir_of
 from spamnb.mailboxes.local.takeout import TakeoutAccount, is_takeout
+from spamnb.mailboxes.local.tree import Mailbox, reading_folder
 from spamnb.mailboxes.message import STDIN
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role

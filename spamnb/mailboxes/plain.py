@@ -8,10 +8,9 @@ from functools import cache
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.local.mailbox import Kind, Mailbox
 from spamnb.mailboxes.local.maildir import maildir_of
 from spamnb.mailboxes.local.takeout import is_of_class
-from spamnb.mailboxes.local.tree import holds_mail, may_name_folder, walk
+from spamnb.mailboxes.local.tree import Mailbox, holds_mail, may_name_folder, walk
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
@@ -55,11 +54,11 @@ def source_mailboxes(source: Source) -> Iterator[Mailbox]:
     """All at or below the path, less the subfolders and mboxes whose names mean another class."""
     path = source.path
     if not os.path.isdir(path) or maildir_of(path) != path:
-        yield Mailbox("", path, Kind.MAILDIR if os.path.isdir(path) else Kind.MBOX)
+        yield Mailbox("", path, "maildir" if os.path.isdir(path) else "mbox")
         return
     for mailbox, subfolders in walk(path):
         is_numbered = mailbox.files and all(map(str.isdecimal, mailbox.files))  # as in MH
-        if mailbox.kind in (Kind.MAILDIR, Kind.MH) or is_numbered:
+        if mailbox.kind in ("maildir", "mh") or is_numbered:
             subfolders.clear()  # each is a SOURCE of its own
         subfolders[:] = [name for name in subfolders if _fits_class(name, source)]
         files = [n for n in mailbox.files if not may_name_folder(n) or _fits_class(n, source)]

@@ -10,8 +10,8 @@ from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.mailboxes.local.filing import account_root, make_maildir_folder, move_file
 from spamnb.mailboxes.local.layout import find_mailboxes
-from spamnb.mailboxes.local.mailbox import Kind, Mailbox, reading_folder
 from spamnb.mailboxes.local.maildir import find_message, is_maildir, is_synced
+from spamnb.mailboxes.local.tree import Mailbox, reading_folder
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.mailboxes.reading import read
@@ -39,12 +39,12 @@ class LocalAccount(Account):
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         mailbox = self._mailboxes[folder.id]
-        if mailbox.kind is Kind.MAILDIR:
+        if mailbox.kind == "maildir":
             return iter(sorted(mailbox.messages(), key=attrgetter("time")))
         return mailbox.messages(known)
 
     def is_synced(self, folder: Folder) -> bool:
-        return self._mailboxes[folder.id].kind is Kind.MAILDIR and is_synced(self._path(folder))
+        return self._mailboxes[folder.id].kind == "maildir" and is_synced(self._path(folder))
 
     def flags(self, folder: Folder, message: Message) -> Flags | None:
         if not self._can_change(folder.id):
@@ -93,4 +93,4 @@ class LocalAccount(Account):
 
     def _can_change(self, id: str) -> bool:
         # Thunderbird's index would not follow a move.
-        return self._mailboxes[id].kind is Kind.MAILDIR and not os.path.exists(f"{id}.msf")
+        return self._mailboxes[id].kind == "maildir" and not os.path.exists(f"{id}.msf")

@@ -9,7 +9,7 @@ from typing import IO
 
 from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig
-from spamnb.mailboxes.local.mailbox import Mailbox
+from spamnb.mailboxes.local.tree import Mailbox
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role

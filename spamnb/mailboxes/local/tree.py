@@ -1,18 +1,86 @@
-"""The one walk over a tree of mail, be it an ACCOUNT, a CORPUS or a SOURCE."""
+"""The one walk over a tree of mail, be it an ACCOUNT, a CORPUS or a SOURCE, and what it finds."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
 
-from spamnb.errors import Unreadable
+from spamnb.errors import Unlisted, Unreadable
 from spamnb.mail.compression import SealedStore
-from spamnb.mailboxes.local.mailbox import MH_SEQUENCES, Kind, Mailbox
-from spamnb.mailboxes.local.maildir import PARTS, is_maildir
+from spamnb.mailboxes.local.maildir import PARTS, is_maildir, list_maildir, maildir_token
+from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.reading import read
-from spamnb.mailboxes.sources import is_side_file, list_file
+from spamnb.mailboxes.sources import file_message, is_side_file, list_file, list_stream
+from spamnb.mailboxes.stamps import files_token
 
+_MH_SEQUENCES = ".mh_sequences"
 _NO_FOLDERS = ("smart mailboxes", "lost+found", "courierimapkeywords", "courierimaphieracl")
 _FILES_TO_SAMPLE = 5
+
+
+class Mailbox(NamedTuple):
+    """One folder as it is stored on this machine."""
+
+    name: str
+    path: str
+    kind: Literal["maildir", "mbox", "mh", "apple", "files"]
+    files: Sequence[str] = ()
+    """The names below `path` that may hold its mail. Maildirs and mboxes need none."""
+
+    def token(self) -> str:
+        with reading_folder(self.path):
+            if self.kind == "maildir":
+                return maildir_token(self.path)
+            if self.kind == "mbox":
+                return files_token([self.path])
+            return files_token(f"{self.path}/{name}" for name in [_MH_SEQUENCES, *self.files])
+
+    def messages(self, known: Container[str] = ()) -> Iterator[Message]:
+        with reading_folder(self.path):
+            if self.kind == "maildir":
+                yield from list_maildir(self.path)
+            elif self.kind == "mbox":
+                with open(self.path, "rb") as file:
+                    if (status := os.stat(self.path)).st_size:
+                        yield from list_stream(file, file_message(self.path, status))
+            elif self.kind == "mh":
+                yield from _list_mh(self.path, self.files)
+            else:
+                prefix = os.path.join(self.path, "")
+                for name in self.files:
+                    yield from list_file(prefix + name, known)
+
+
+@contextmanager
+def reading_folder(path: str) -> Iterator[None]:
+    """Raises Unlisted for a folder that cannot be opened, or that fails within the block."""
+    try:
+        # A directory must let us in, besides showing its names.
+        os.close(os.open(f"{path}/." if os.path.isdir(path) else path, os.O_RDONLY | os.O_NONBLOCK))
+        yield
+    except OSError as error:
+        where = os.path.normpath(error.filename or path)
+        if isinstance(error, FileNotFoundError):
+            raise Unlisted(f"{where} is missing; put it back, or mount its disk") from None
+        cause = f"cannot read {where}: {error.strerror}"
+        raise Unlisted(f"{cause}; check its permissions and its disk") from None
+
+
+def _list_mh(directory: str, names: Sequence[str]) -> Iterator[Message]:
+    with open(os.path.join(directory, _MH_SEQUENCES), encoding="latin-1") as file:
+        text = file.read()
+    sequences = {}
+    for key, numbers in re.findall(r"(?m)^(unseen|replied|flagged):(.*(?:\n[ \t].*)*)", text):
+        spans = re.findall(r"(\d+)(?:-(\d+))?", numbers)
+        sequences[key] = [range(int(first), int(last or first) + 1) for first, last in spans]
+    for name in names:
+        among = {key for key, spans in sequences.items() if any(int(name) in s for s in spans)}
+        flags = Flags("unseen" not in among, "replied" in among, "flagged" in among)
+        path = os.path.join(directory, name)
+        with suppress(FileNotFoundError):
+            yield file_message(path, os.stat(path))._replace(flags=flags)
 
 
 def walk(root: str) -> Iterator[tuple[Mailbox, list[str]]]:
@@ -28,7 +96,7 @@ def walk(root: str) -> Iterator[tuple[Mailbox, list[str]]]:
         except FileNotFoundError:
             continue
         except OSError:  # it is a folder still, and its listing will say what is wrong
-            mailbox, subfolders = Mailbox(name, path, Kind.MAILDIR), []
+            mailbox, subfolders = Mailbox(name, path, "maildir"), []
         yield mailbox, subfolders
         pending += [(name_below(name, n), os.path.join(path, n)) for n in reversed(subfolders)]
 
@@ -48,9 +116,10 @@ def holds_mail(directory: str, files: Sequence[str]) -> bool:
             try:
                 if read(message).mail.head:
                     return True
-            except Unreadable as problem:
-                if isinstance(problem, SealedStore):
-                    return True
+            except SealedStore:
+                return True
+            except Unreadable:
+                continue
     return False
 
 
@@ -59,17 +128,17 @@ def _look_into(name: str, path: str) -> tuple[Mailbox, list[str]]:
     files = [file for file in all_files if not is_side_file(file)]
     below = _subfolders(path, directories)
     if is_maildir(path):
-        return Mailbox(name, path, Kind.MAILDIR), [d for d in below if d not in PARTS]
+        return Mailbox(name, path, "maildir"), [d for d in below if d not in PARTS]
     if os.path.abspath(path).endswith(".mbox"):  # Apple Mail's
         below = [directory for directory in below if directory.endswith(".mbox")]
         if "mbox" in files:  # as it is exported
-            return Mailbox(name, os.path.join(path, "mbox"), Kind.MBOX), below
-        return Mailbox(name, path, Kind.APPLE, _apple_files(path)), below
-    if MH_SEQUENCES in all_files:
-        return Mailbox(name, path, Kind.MH, [*filter(str.isdecimal, files)]), below
+            return Mailbox(name, os.path.join(path, "mbox"), "mbox"), below
+        return Mailbox(name, path, "apple", _apple_files(path)), below
+    if _MH_SEQUENCES in all_files:
+        return Mailbox(name, path, "mh", [*filter(str.isdecimal, files)]), below
     if "prefs.js" in files:  # a Thunderbird profile, whose caches hold copies of mail
-        return Mailbox(name, path, Kind.FILES), [d for d in below if d in ("Mail", "ImapMail")]
-    return Mailbox(name, path, Kind.FILES, files), below
+        return Mailbox(name, path, "files"), [d for d in below if d in ("Mail", "ImapMail")]
+    return Mailbox(name, path, "files", files), below
 
 
 def _entries(directory: str) -> tuple[list[str], list[str]]:
