@@ -34,22 +34,13 @@ def folder_name(file_name: str) -> str:
     name = re.sub(_SUFFIX, "", file_name, count=1)
     if name.startswith("."):  # Maildir++
         name = name.strip(".").replace(".", "/")
-    if "&" in name and name.isascii():
+    if "&" in name and name.isascii():  # servers and sync programs write IMAP's modified UTF-7
         from imapclient import imap_utf7
 
         with suppress(ValueError):
-            if encoded_name(decoded := imap_utf7.decode(name.encode())) == name:
+            if imap_utf7.encode(decoded := imap_utf7.decode(name.encode())) == name.encode():
                 return str(decoded)
     return name
-
-
-def encoded_name(name: str) -> str:
-    """In IMAP's modified UTF-7, as servers and sync programs write it to disk."""
-    if name.isascii() and "&" not in name:
-        return name
-    from imapclient import imap_utf7
-
-    return str(imap_utf7.encode(name), "ascii")
 
 
 @cache

@@ -8,14 +8,15 @@ from operator import attrgetter
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.mailboxes.local.filing import account_root, make_maildir_folder, move_file
+from spamnb.mailboxes.local.filing import make_maildir_folder, move_file
 from spamnb.mailboxes.local.layout import find_mailboxes
 from spamnb.mailboxes.local.maildir import find_message, is_maildir, is_synced
 from spamnb.mailboxes.local.tree import Mailbox, reading_folder
 from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.mailboxes.reading import read
-from spamnb.mailboxes.roles import describe_folder
+from spamnb.mailboxes.roles import describe_folder, use_of_path
 
 
 class LocalAccount(Account):
@@ -76,8 +77,11 @@ class LocalAccount(Account):
             raise SpamnbError(f"{name!r} cannot name a folder")
         others = [os.path.abspath(self._path(f)) for f in folders if f != inbox]
         inbox_path = os.path.abspath(self._path(inbox))
-        root = account_root(inbox_path)
-        if inbox.id == self.config.key and root != inbox_path:
+        # The other folders lie beside a directory that is named as an inbox, and else inside it.
+        root, directory = os.path.split(inbox_path)
+        if use_of_path(folder_name(directory)) != "inbox":
+            root = inbox_path
+        elif inbox.id == self.config.key:
             if any(path != inbox_path and is_maildir(path) for path in glob(f"{escape(root)}/*")):
                 raise SpamnbError(f"{name} belongs beside {inbox_path}; give {root} as the account")
             root = inbox_path

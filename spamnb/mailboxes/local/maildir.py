@@ -8,12 +8,16 @@ from contextlib import suppress
 from functools import cache
 
 from spamnb.mailboxes.flags import with_keywords
-from spamnb.mailboxes.local.dovecot import Keywords, read_keywords
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.sources import is_side_file
 from spamnb.mailboxes.stamps import file_stamp, files_token, text_stamp
 
 PARTS = ("new", "cur", "tmp")
+KEYWORDS_FILE = "dovecot-keywords"
+KEYWORD_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+Keywords = tuple[tuple[str, str], ...]
+"""Pairs of a letter in a file's name and the IMAP keyword that it means in that folder."""
 
 
 def is_maildir(path: str) -> bool:
@@ -42,6 +46,16 @@ def split_name(name: str) -> tuple[str, str, str]:
     if ",U=" in unique:  # the UID that mbsync or offlineimap gave it in this folder
         unique = re.sub(r",U=\d+|,FMD5=[0-9a-f]+", "", unique)
     return unique, info, letters
+
+
+def read_keywords(folder: str) -> Keywords:
+    try:
+        with open(os.path.join(folder, KEYWORDS_FILE), encoding="latin-1") as file:
+            by_number = dict(line.rstrip("\n").partition(" ")[::2] for line in file)
+    except OSError:
+        return ()
+    numbered = enumerate(KEYWORD_LETTERS)
+    return tuple((letter, by_number[str(n)]) for n, letter in numbered if str(n) in by_number)
 
 
 def list_maildir(path: str) -> list[Message]:
