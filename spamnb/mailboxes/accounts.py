@@ -47,23 +47,19 @@ def account_configs(
     return configs
 
 
-def open_account(
-    given: str | AccountConfig,
-    password_command: str | None = None,
-    token_command: str | None = None,
-) -> Account:
-    """`given` is a name from the config file, a path or an IMAP URL. Use the result in `with`."""
-    if isinstance(given, str):
-        given = account_config(given, password_command, token_command)
-    if is_url(given.location):
+def open_account(given: str | AccountConfig, found: Sequence[Mailbox] = ()) -> Account:
+    """Use the result in `with`. `found` holds a local account's folders, if it was just walked."""
+    config = account_config(given) if isinstance(given, str) else given
+    config = config._replace(classes=tuple((class_name(c), name) for c, name in config.classes))
+    if is_url(location := config.location):
         from spamnb.mailboxes.imap.account import ImapAccount
 
-        return ImapAccount(_with_class_names(given))
-    if not os.path.exists(given.location):
-        raise SpamnbError(f"no such account, file or folder: {given.location}; check the name")
-    if mailboxes := find_mailboxes(given.location):
-        return _local_account(given, mailboxes)
-    raise SpamnbError(f"{given.location} holds no mail folders; name the folder with your inbox")
+        return ImapAccount(config)
+    if not os.path.exists(location):
+        raise SpamnbError(f"no such account, file or folder: {location}; check the name")
+    if not (found := found or find_mailboxes(location)):
+        raise SpamnbError(f"{location} holds no mail folders; name the folder with your inbox")
+    return TakeoutAccount(config, *found) if _is_one_takeout(found) else LocalAccount(config, found)
 
 
 def find_account(
@@ -83,7 +79,7 @@ def find_account(
         return None  # an inbox further down is then only where some of its ham came from
     mailboxes = find_mailboxes(root)
     if _is_one_takeout(mailboxes) or any(use_of_path(box.name) == "inbox" for box in mailboxes):
-        return _local_account(config, mailboxes)
+        return open_account(config, mailboxes)
     return None
 
 
@@ -100,16 +96,6 @@ def is_meant(folder: Folder, source: str) -> bool:
     return folder.id == path or (is_below and folder.role is Role.GOOD)
 
 
-def _local_account(config: AccountConfig, mailboxes: list[Mailbox]) -> Account:
-    if _is_one_takeout(mailboxes):
-        return TakeoutAccount(_with_class_names(config), mailboxes[0])
-    return LocalAccount(_with_class_names(config), mailboxes)
-
-
-def _with_class_names(config: AccountConfig) -> AccountConfig:
-    return config._replace(classes=tuple((class_name(c), folder) for c, folder in config.classes))
-
-
-def _is_one_takeout(mailboxes: list[Mailbox]) -> bool:
+def _is_one_takeout(mailboxes: Sequence[Mailbox]) -> bool:
     """True of the mbox itself, and of the folder that its archive unpacks to."""
     return len(mailboxes) == 1 and is_takeout(mailboxes[0].path)

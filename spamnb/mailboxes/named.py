@@ -55,6 +55,7 @@ def open_named(
         yield [], singles
         return
     from spamnb.mailboxes.accounts import find_account
+    from spamnb.mailboxes.local.maildir import maildir_of
     from spamnb.mailboxes.plain import PlainAccount, corpus_sources, is_corpus
 
     with ExitStack() as stack:
@@ -66,7 +67,7 @@ def open_named(
             else:
                 plain += corpus_sources(corpus)
         for source in others:
-            if source.label or source.piped or _is_maildir_part(source.path):
+            if source.label or source.piped or maildir_of(source.path) != source.path:
                 plain.append(source)
             elif account := find_account(source.path, password_command, token_command):
                 folders += [NamedFolder(account, f) for f in stack.enter_context(account).folders()]
@@ -88,10 +89,6 @@ def _look_at(label: str | None, path: str) -> Single | Source:
     if first and first.name == path:
         return Single(label, first)
     return Source(label, path, chain([first] if first else [], messages) if is_pipe else None)
-
-
-def _is_maildir_part(path: str) -> bool:
-    return os.path.basename(os.path.abspath(path)) in ("cur", "new")
 
 
 def _with_given_classes(

@@ -1,7 +1,7 @@
 """An account whose folders are on this machine."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from glob import escape, glob
 from operator import attrgetter
@@ -22,7 +22,7 @@ from spamnb.mailboxes.roles import describe_folder, use_of_path
 class LocalAccount(Account):
     """Any layout can be read. Mail can be moved only between Maildir folders."""
 
-    def __init__(self, config: AccountConfig, mailboxes: list[Mailbox]) -> None:
+    def __init__(self, config: AccountConfig, mailboxes: Sequence[Mailbox]) -> None:
         super().__init__(config)
         self._just_found = mailboxes
         self._mailboxes = {os.path.realpath(mailbox.path): mailbox for mailbox in mailboxes}
