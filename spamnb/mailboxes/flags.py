@@ -52,13 +52,6 @@ def mbox_flags(fields: StatusFields) -> Flags:
     return with_keywords(flags, words.decode("latin-1").replace(",", " ").split())
 
 
-def file_flags(raw: bytes) -> Flags | None:
-    fields = status_fields(raw)
-    if fields.keys() & {"status", "x-mozilla-status", "x-gmail-labels"}:
-        return mbox_flags(fields)
-    return None
-
-
 def emlx_flags(property_list: bytes) -> Flags:
     number = re.search(rb"<key>flags</key>\s*<integer>(\d{1,20})", property_list)
     bits = int(number[1]) if number else _APPLE_READ

@@ -31,11 +31,12 @@ def read(message: Message) -> Fetched:
     if raw[:1].isdigit():
         raw, flags = _without_emlx_wrapping(raw, message)
     mail = parse_mail(raw)
-    if flags is None:
-        from spamnb.mailboxes.flags import file_flags
+    if flags is None and mail.notes.keys() & {"status", "x-mozilla-status", "x-gmail-labels"}:
+        from spamnb.mailboxes.flags import mbox_flags
 
-        # Whoever saves a mail as a file has seen it. A Maildir would say so in the name.
-        flags = file_flags(raw) or Flags(seen=not os.path.dirname(message.id).endswith("/cur"))
+        flags = mbox_flags(mail.notes)
+    # Whoever saves a mail as a file has seen it. A Maildir would say so in the name.
+    flags = flags or Flags(seen=not os.path.dirname(message.id).endswith("/cur"))
     if mail.head:
         return Fetched(raw, mail, flags, "")
     if not mail.body and not message.id.lower().endswith(".txt"):
