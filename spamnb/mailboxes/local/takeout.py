@@ -35,20 +35,14 @@ def is_of_class(message: Message, label: str) -> bool:
 
 def _folder_labels(message: Message) -> list[str]:
     """Its labels, less those such as Unread. A chat is no mail, and goes with the drafts."""
-    labels = []
-    for label in message.gmail_labels:
-        state = use_of_name(label, "state") or _state_by_first_word(label)
-        if state == "chat":
-            return ["Drafts"]
-        if not state:
-            labels.append(label)
-    return labels
+    if any(use_of_name(label, "state") == "chat" for label in message.gmail_labels):
+        return ["Drafts"]
+    return [label for label in message.gmail_labels if not _is_state(label)]
 
 
-def _state_by_first_word(label: str) -> str:
-    if label.startswith("IMAP_"):
-        return "keyword"
-    return "category" if use_of_name(label.split()[0], "state") == "category" else ""
+def _is_state(label: str) -> bool:
+    is_category = use_of_name(label.split()[0], "state") == "category"
+    return is_category or label.startswith("IMAP_") or bool(use_of_name(label, "state"))
 
 
 class TakeoutAccount(Account):
