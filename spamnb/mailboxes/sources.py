@@ -15,8 +15,8 @@ from spamnb.errors import SpamnbError, Unlisted, Unreadable
 from spamnb.mail.compression import whole
 from spamnb.mailboxes.message import STDIN, Flags, Message
 from spamnb.mailboxes.names import folder_name, use_of_name
+from spamnb.mailboxes.reading import Stream
 from spamnb.mailboxes.stamps import file_stamp
-from spamnb.mailboxes.streams import Stream
 
 _LONGEST_LEAD = 200
 """Bytes of blank lines that may come before an mbox's first mail."""

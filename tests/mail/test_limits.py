@@ -10,7 +10,7 @@ from spamnb.mail import limits
 from spamnb.mail.canonical import canonical
 from spamnb.mail.compression import whole
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.streams import Stream
+from spamnb.mailboxes.reading import Stream
 
 TEXT = b"Buy marigolds today."
 PART = b"Content-Transfer-Encoding: base64\n\n" + base64.b64encode(TEXT) + b"\n"

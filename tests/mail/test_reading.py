@@ -14,9 +14,8 @@ from spamnb.features.extract import Extractor
 from spamnb.mail.canonical import canonical
 from spamnb.mail.compression import CHUNK
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.reading import read
+from spamnb.mailboxes.reading import BOMB_BYTES, MOST_EXPANSION, Stream, read
 from spamnb.mailboxes.sources import list_source
-from spamnb.mailboxes.streams import BOMB_BYTES, MOST_EXPANSION, Stream
 
 MAILS = ROOT / "tests/mails"
 TEXT = b"Please water the marigolds."
