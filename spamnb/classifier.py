@@ -8,9 +8,8 @@ from spamnb.bayes.counts import SPAM, Features
 from spamnb.bayes.decision import Decision, Explanation, Reason
 from spamnb.config import model_path, read_config
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.mail.canonical import Canonical, canonical
+from spamnb.mail.canonical import Canonical, canonical, parse_mail
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.parse import parse_mail
 from spamnb.scoring.judge import Options
 from spamnb.store.file import ModelFile, site_file
 from spamnb.store.model import Model

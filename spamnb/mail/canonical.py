@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamnb.errors import Unreadable
 from spamnb.mail import compression, header, limits, route
 from spamnb.mail.subject import untagged
 
@@ -41,6 +42,7 @@ _USUAL_LEAD = rb"From [^\s:].*+\n(?=[\w-]++:)"  # quicker to compile, which each
 _LEAD_STARTS = (b"From ", b">From ", b"X-Spam", b"\n", b" ", b"\t", codecs.BOM_UTF8)
 _MOST_QUOTED_LINES = 100_000
 _LONGEST_REPORT = 50_000
+_CONTROL_CODES = bytes([*range(0x00, 0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 
 
 class Canonical(NamedTuple):
@@ -62,6 +64,20 @@ class Canonical(NamedTuple):
         digest = sha256(self.head + b"\n\n")
         digest.update(with_attachments_cut(self.body))
         return digest.hexdigest()[:32]
+
+
+def parse_mail(raw: bytes) -> Canonical:
+    """As `canonical`, but raises Unreadable for what is no mail."""
+    mail = canonical(raw)
+    if not mail.head and _is_binary(mail.body[:4096]):
+        raise Unreadable("it is not a mail")
+    return mail
+
+
+def _is_binary(start: bytes) -> bool:
+    """Text may hold a stray control code, but not one in every hundred bytes."""
+    control_codes = len(start) - len(start.translate(None, _CONTROL_CODES))
+    return start.startswith(b"%PDF-") or control_codes > max(1, len(start) // 100)
 
 
 def canonical(raw: bytes, most_wrappers: int = 3) -> Canonical:

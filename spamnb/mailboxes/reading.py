@@ -8,10 +8,9 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from spamnb.errors import PastLimit, Unreadable
-from spamnb.mail.canonical import Canonical
+from spamnb.mail.canonical import Canonical, parse_mail
 from spamnb.mail.compression import CHUNK, SIGNATURES, decompressed, whole
 from spamnb.mailboxes.message import STDIN, Flags, Gone, Message
-from spamnb.mailboxes.parse import parse_mail
 from spamnb.mailboxes.stamps import content_stamp
 
 BOMB_BYTES = 64 * CHUNK
