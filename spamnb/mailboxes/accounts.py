@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from spamnb.bayes.counts import HAM
 from spamnb.config import AccountConfig, is_url, read_accounts
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.local.account import LocalAccount
-from spamnb.mailboxes.local.layout import find_mailboxes
+from spamnb.mailboxes.local.account import LocalAccount, find_mailboxes
 from spamnb.mailboxes.local.maildir import is_maildir, maildir_of
 from spamnb.mailboxes.local.takeout import TakeoutAccount, is_takeout
 from spamnb.mailboxes.local.tree import Mailbox, reading_folder
