@@ -131,8 +131,8 @@ def test_a_wrong_password_waits_ever_longer_and_a_mended_one_does_not(dovecot, h
             monkeypatch.setattr(time, "time", lambda minutes=minutes: now + 60 * minutes)
             assert "refused the login" in error_of(relay.url("ann"), "echo hunter2")
             assert relay.sent.count(b" LOGIN ") == tries
-        (note,) = (home / ".local/state/spamnb").iterdir()
-        assert "hunter2" not in note.read_text()
+        notes = [path.read_text() for path in (home / ".local/state/spamnb").iterdir()]
+        assert notes and "hunter2" not in "".join(notes)
         assert folders(relay.url("ann")) == ["INBOX"]
 
 

@@ -8,7 +8,7 @@ from imap_providers import IN_INBOX, SUBJECT_OF_STUBS, only_at, stub
 from mailbox_suite import MovingSuite, folder, held, identities, listed
 
 from spamnb.errors import SpamnbError, Unlisted, Unreadable
-from spamnb.mailboxes.imap import budget, client
+from spamnb.mailboxes.imap import client, connection
 from spamnb.mailboxes.message import Flags
 from spamnb.mailboxes.protocol import Role
 
@@ -313,7 +313,7 @@ def test_all_traffic_counts_in_the_days_budget(provider, monkeypatch, later):
             return account.is_spent()
 
     assert not list_and_ask()
-    monkeypatch.setattr(budget, "BYTES_A_DAY", 10_000)
+    monkeypatch.setattr(connection, "BYTES_A_DAY", 10_000)
     provider.received = 0
     while not list_and_ask():
         assert provider.received < 10_000

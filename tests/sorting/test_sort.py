@@ -24,7 +24,7 @@ from imap_helpers import PASSWORD_COMMAND, Relay, User, cut_at
 
 from spamnb.cli.main import cli
 from spamnb.mail.canonical import canonical
-from spamnb.mailboxes.imap import budget
+from spamnb.mailboxes.imap import connection
 from spamnb.mailboxes.imap import content as imap_content
 from spamnb.sorting import mover
 from spamnb.store.file import ModelFile
@@ -431,7 +431,7 @@ def test_later_runs_fetch_only_what_is_new(ann):
 def test_the_budget_takes_the_newest_first_lets_new_mail_by_and_goes_on_next_day(
     user, learned, monkeypatch
 ):
-    monkeypatch.setattr(budget, "BYTES_A_DAY", 50_000)
+    monkeypatch.setattr(connection, "BYTES_A_DAY", 50_000)
     with_history(user, ham=0)
     hams = [about("ham", number) for number in range(260)]
     for number, raw in enumerate(hams):

@@ -50,7 +50,7 @@ class ImapAccount(Account):
         self._connection.close()
 
     def is_spent(self) -> bool:
-        return self._connection.budget.is_spent()
+        return self._connection.is_spent()
 
     def folders(self) -> builtins.list[Folder]:
         return list_folders(self._connection, self.config)
@@ -68,14 +68,14 @@ class ImapAccount(Account):
         return text_stamp(str([*status, *marked]))
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
-        memory, name = self._connection.memory, f"listing of {folder.id}"
-        fields, uids, values = memory.read(name) or ((), (), ())
+        notes, name = self._connection.notes, f"listing of {folder.id}"
+        fields, uids, values = notes.read(name)[1] or ((), (), ())
         earlier, kept = Status(*fields), dict(zip(uids, values))
         with _as_unlisted():
             status = self._open(folder)
             rows = self._ask(f"list {folder.name}", lambda c: updated(c, status, earlier, kept))
         if (status, rows) != (earlier, kept):
-            memory.write(name, (status, [*rows], [*rows.values()]))
+            notes.write(name, (status, [*rows], [*rows.values()]))
         return iter(sorted(self._messages(folder, rows), key=attrgetter("time")))
 
     def fetch(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:

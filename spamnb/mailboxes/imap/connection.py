@@ -1,5 +1,6 @@
 """A verified, logged-in IMAP connection, whose every failure is one line without the secret."""
 
+import hashlib
 import os
 import ssl
 import time
@@ -11,7 +12,6 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap.budget import Budget
 from spamnb.mailboxes.imap.client import Client
 from spamnb.mailboxes.imap.errors import (
     Declined,
@@ -22,12 +22,17 @@ from spamnb.mailboxes.imap.errors import (
     is_throttled,
     may_pass,
 )
-from spamnb.mailboxes.imap.login import Refusals, parse_url, read_secret, secret_kind
-from spamnb.mailboxes.imap.memory import Memory
+from spamnb.mailboxes.imap.login import parse_url, read_secret, secret_kind
+from spamnb.mailboxes.state import DAY, Notes
 
 PAUSES = (2, 8)
 """The seconds before each new try, when the server says "not now"."""
 LASTING_SECONDS = 3600
+LOCKOUT_SECONDS = 3600
+"""A refused secret waits so long, then twice as long each time, lest the account be locked."""
+BYTES_A_DAY = 500_000_000
+"""Gmail blocks an account past five times this, and the user's mail programs need their share."""
+_NOTED_EVERY_BYTES = 1_000_000
 
 T = TypeVar("T")
 
@@ -37,8 +42,7 @@ class Connection:
 
     def __init__(self, config: AccountConfig, is_dry_run: Callable[[], bool]) -> None:
         self.address = parse_url(config.location)
-        self.memory = Memory(f"{self.address}:{self.address.port}", is_dry_run)
-        self.budget = Budget(self.memory)
+        self.notes = Notes(f"{self.address}:{self.address.port}", is_dry_run)
         self.selected: str | None = None
         """The folder that is open for reading only."""
         self.is_idle = False
@@ -46,6 +50,7 @@ class Connection:
         self._client: Client | None = None
         self._secret = ""
         self._pauses = [*PAUSES]
+        self._unnoted_bytes = 0
 
     def ask(self, action: str, command: Callable[[Client], T], may_repeat: bool = True) -> T:
         """`action` completes "the server would not ..."."""
@@ -54,6 +59,13 @@ class Connection:
 
     def offers(self, capability: str) -> bool:
         return bool(self.ask("say what it offers", lambda c: c.has_capability(capability)))
+
+    def is_spent(self) -> bool:
+        return self._bytes_today() >= BYTES_A_DAY
+
+    def _bytes_today(self) -> int:
+        noted_at, noted = self.notes.read("traffic")
+        return self._unnoted_bytes + (noted if noted_at // DAY == time.time() // DAY else 0)
 
     def close(self) -> None:
         # LOGOUT and not CLOSE, which would expunge what the user has flagged as deleted.
@@ -67,7 +79,13 @@ class Connection:
             with suppress(OSError):
                 self._client.shutdown()
         self._client, self.selected, self.is_idle = None, None, False
-        self.budget.note()
+        self._count(0, noted_from=1)
+
+    def _count(self, size: int, noted_from: int = _NOTED_EVERY_BYTES) -> None:
+        """The traffic is noted now and then, as the run may be killed."""
+        self._unnoted_bytes += size
+        if self._unnoted_bytes >= noted_from and self.notes.write("traffic", self._bytes_today()):
+            self._unnoted_bytes = 0
 
     def _patiently(self, action: str, attempt: Callable[[], T], may_repeat: bool = True) -> T:
         """Once the pauses have been in vain, no later refusal gets any, so that a run ends soon."""
@@ -86,15 +104,14 @@ class Connection:
             has_paused = True
         if has_paused:
             self._pauses = [*PAUSES]
-        if self.memory.recall(action)[1]:
-            self.memory.note(action, None)
+        self.notes.remove(action)
         return result
 
     def _has_lasted(self, action: str) -> bool:
         """True also where we can keep no note, as it would else be new for ever."""
-        if first_seen := self.memory.recall(action)[0]:
+        if first_seen := self.notes.read(action)[0]:
             return time.time() - first_seen >= LASTING_SECONDS
-        return not self.memory.note(action, "refused")
+        return not self.notes.write(action, "refused")
 
     def _ask_once(self, client: Client, action: str, command: Callable[[Client], T]) -> T:
         try:
@@ -111,13 +128,14 @@ class Connection:
     def _connect(self) -> Client:
         # Read anew for each login, as a token lasts only an hour or so.
         self._secret = read_secret(self._config, self.address)
-        refusals = Refusals(self.memory, self._secret)
-        if refusals.next_try > time.time() and not _is_attended():
-            when = time.strftime("%a %H:%M", time.localtime(refusals.next_try))
+        refused_at, refusal = self.notes.read("secret")
+        pause = refusal["pause"] if refusal and refusal["digits"] == self._check_digits() else 0
+        if refused_at + pause > time.time() and not _is_attended():
+            when = time.strftime("%a %H:%M", time.localtime(refused_at + pause))
             raise self._refused(f"; to avoid a lock-out, the same one is not tried until {when}")
         try:
             client = self._open()
-            self._log_in(client, refusals)
+            self._log_in(client, next_pause=min(2 * pause or LOCKOUT_SECONDS, DAY))
             # Some servers open no folder until they have heard ID. Others just do without these.
             with suppress(Declined):
                 self._ask_once(client, "hear ID", lambda c: c.id_({"name": "spamnb"}))
@@ -132,7 +150,7 @@ class Connection:
         _, host, port, implicit_tls = self.address
         context = ssl.create_default_context()
         try:
-            client = Client(host, port, context if implicit_tls else None, self.budget.count)
+            client = Client(host, port, context if implicit_tls else None, self._count)
             self._client = client
             if implicit_tls:
                 return client
@@ -158,7 +176,7 @@ class Connection:
             problem = f"cannot connect to port {port} ({cause}); {cure}"
             raise Unreachable(f"{self.address}: {problem}") from None
 
-    def _log_in(self, client: Client, refusals: Refusals) -> None:
+    def _log_in(self, client: Client, next_pause: int) -> None:
         """What the server says here is never shown, as it may quote the secret in any encoding."""
         user, secret = self.address.user, self._secret
         try:
@@ -174,9 +192,14 @@ class Connection:
         except (IMAPClientError, OSError, ValueError) as error:
             if isinstance(error, OSError) or "socket error" in str(error) or may_pass(str(error)):
                 raise self._lost(error) from None
-            refusals.add()
+            self.notes.write("secret", {"digits": self._check_digits(), "pause": next_pause})
             raise self._refused() from None
-        refusals.clear()
+        self.notes.remove("secret")
+
+    def _check_digits(self) -> str:
+        """Two bytes tell a changed secret from the old one, and are too few to find it by."""
+        salt = str(self.address).encode()
+        return hashlib.pbkdf2_hmac("sha256", self._secret.encode(), salt, 100_000, 2).hex()
 
     def _failure(self, problem: str) -> SpamnbError:
         return SpamnbError(f"{self.address}: {problem}")

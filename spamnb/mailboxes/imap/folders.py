@@ -11,9 +11,9 @@ from spamnb.mailboxes.imap.connection import Connection
 from spamnb.mailboxes.imap.content import download_headers, is_stub
 from spamnb.mailboxes.imap.errors import Declined, Dropped
 from spamnb.mailboxes.imap.listing import atom_text, open_folder
-from spamnb.mailboxes.imap.memory import DAY
 from spamnb.mailboxes.protocol import Folder, Role
 from spamnb.mailboxes.roles import describe_folder
+from spamnb.mailboxes.state import DAY
 
 _NO_MAIL = {"\\noselect", "\\nonexistent"}
 _VIEWS = {"\\flagged", "\\important"}
@@ -77,11 +77,11 @@ def _holds_stubs(connection: Connection, folder: Folder) -> bool:
         heads = download_headers(client, client.search(numbers))
         return bool(heads) and all(map(is_stub, heads.values()))
 
-    sampled_at, holds_stubs = connection.memory.recall(subject := f"stubs in {folder.id}")
+    sampled_at, holds_stubs = connection.notes.read(subject := f"stubs in {folder.id}")
     if time.time() - sampled_at >= DAY:
         with suppress(Declined, Dropped):
             holds_stubs = connection.ask(f"show what {folder.name} holds", sample)
-            connection.memory.note(subject, holds_stubs)
+            connection.notes.write(subject, holds_stubs)
     return bool(holds_stubs)
 
 

@@ -1,20 +1,15 @@
-"""Whom to log in as and with what secret, and the pause after a server has refused it."""
+"""Whom to log in as, and with what secret."""
 
-import hashlib
 import ipaddress
-import os
 import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap.memory import Memory
 
 COMMAND_SECONDS = 120
 """Long enough to type a passphrase."""
-FIRST_PAUSE_SECONDS = 3600
-LONGEST_PAUSE_SECONDS = 24 * 3600
 
 
 class Address(NamedTuple):
@@ -78,31 +73,3 @@ def read_secret(config: AccountConfig, address: Address) -> str:
     if not first_line:
         raise failure("printed nothing")
     return first_line
-
-
-class Refusals:
-    """Keeps cron from trying a refused secret until the server locks the account.
-
-    The same secret waits an hour, then twice as long each time. Any other is tried at once.
-    """
-
-    def __init__(self, memory: Memory, secret: str) -> None:
-        self._memory, self._secret = memory, secret
-        refused_at, refusal = memory.recall("secret")
-        is_same = refusal and refusal["digits"] == self._check_digits(refusal["salt"])
-        self._pause = refusal["pause"] if is_same else 0
-        self.next_try: float = refused_at + self._pause
-
-    def add(self) -> None:
-        pause = min(2 * self._pause or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
-        salt = os.urandom(16).hex()
-        refusal = {"salt": salt, "digits": self._check_digits(salt), "pause": pause}
-        self._memory.note("secret", refusal)
-
-    def clear(self) -> None:
-        if self.next_try:
-            self._memory.note("secret", None)
-
-    def _check_digits(self, salt: str) -> str:
-        # Two bytes tell a changed secret from the old one, and are too few to find it by.
-        return hashlib.pbkdf2_hmac("sha256", self._secret.encode(), salt.encode(), 100_000, 2).hex()
