@@ -69,7 +69,7 @@ class _Watched:
     def _listen(self) -> None:
         pause = LOCAL_POLL_SECONDS
         if isinstance(self._account, ImapAccount):
-            self.idle, has_news = self._account.start_idle(self._inboxes[0])
+            self.idle, has_news = self._account.start_idle()  # `token` left the inbox open
             pause = 0 if has_news else RUN_SECONDS if self.idle else SERVER_POLL_SECONDS
         self.next_look = min(self._next_run, time.monotonic() + pause)
 

@@ -299,7 +299,8 @@ def test_idle_tells_of_mail_that_came_as_it_began(provider, place):
     form = news.get(place, "* 0 EXISTS\r\n{}")
     provider.change_answer = lambda command, said: form.format(said) if command == "IDLE" else said
     with provider.open() as account:
-        idle, has_news = account.start_idle(folder(account, "INBOX"))
+        account.token(folder(account, "INBOX"))
+        idle, has_news = account.start_idle()
         assert idle and has_news is (place in news)
         account.stop_idle()
         assert listed(account, "INBOX") == []

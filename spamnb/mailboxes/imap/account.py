@@ -6,29 +6,29 @@ other mails, so every message listed before counts as gone.
 
 import builtins
 import socket
+from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
-from itertools import islice
 from operator import attrgetter
 
 from spamnb.config import AccountConfig
-from spamnb.errors import Unlisted, Unreadable
+from spamnb.errors import Unreadable
 from spamnb.mailboxes.flags import with_keywords
 from spamnb.mailboxes.imap import listing
 from spamnb.mailboxes.imap.client import Client
 from spamnb.mailboxes.imap.connection import Connection
 from spamnb.mailboxes.imap.content import batches, download, download_headers, is_stub
-from spamnb.mailboxes.imap.errors import Declined, Dropped
+from spamnb.mailboxes.imap.errors import Declined, Dropped, Unreachable
 from spamnb.mailboxes.imap.folders import list_folders, make_folder
 from spamnb.mailboxes.imap.listing import Rows, Status, fetch_rows, newest_marked, updated
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.stamps import text_stamp
 
-FAILURES_IN_A_ROW = 10
+MOST_FAILURES = 10
 """After so many mails that cannot be fetched, the rest of their folder waits for a later run."""
-_OTHER_MAILS_TRIED = 3
+_OTHER_FOLDERS_TRIED = 3
 
 Batch = list[Message]
 Download = Callable[[Client, list[int]], dict[int, bytes]]
@@ -44,7 +44,6 @@ class ImapAccount(Account):
         self._status = Status()
         """Of the open folder."""
         self._own_copies: set[str] = set()
-        self._failures = 0
 
     def close(self) -> None:
         self._connection.close()
@@ -60,8 +59,7 @@ class ImapAccount(Account):
 
     def token(self, folder: Folder) -> str:
         marked = []
-        with _as_unlisted():
-            status = self._open(folder)
+        status = self._open(folder)
         if status.mails and not status.modseq:
             with suppress(Declined):  # the flags are then read with the next other change
                 marked = self._ask(f"search {folder.name}", lambda c: newest_marked(c, status))
@@ -71,9 +69,8 @@ class ImapAccount(Account):
         notes, name = self._connection.notes, f"listing of {folder.id}"
         fields, uids, values = notes.read(name)[1] or ((), (), ())
         earlier, kept = Status(*fields), dict(zip(uids, values))
-        with _as_unlisted():
-            status = self._open(folder)
-            rows = self._ask(f"list {folder.name}", lambda c: updated(c, status, earlier, kept))
+        status = self._open(folder)
+        rows = self._ask(f"list {folder.name}", lambda c: updated(c, status, earlier, kept))
         if (status, rows) != (earlier, kept):
             notes.write(name, (status, [*rows], [*rows.values()]))
         return iter(sorted(self._messages(folder, rows), key=attrgetter("time")))
@@ -84,16 +81,19 @@ class ImapAccount(Account):
     def fetch_headers(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
         return self._fetch(folder, messages, download_headers)
 
-    def flags(self, folder: Folder, message: Message) -> Flags | None:
-        self._open(folder)
-        return self._flags_in_open_folder(message)
+    def flags(self, folder: Folder, message: Message, for_moving: bool = False) -> Flags | None:
+        self._open(folder, for_moving)
+        if not self._is_current(message):
+            return None
+        uid = _uid(message)
+        said = self._ask("give a mail's flags", lambda c: c.fetch_items(str(uid), "(FLAGS)"))
+        return _flags(listing.flag_names(said[uid].get(b"FLAGS"))) if uid in said else None
 
     def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
         has_move = self._connection.offers("MOVE")
         copy = None if has_move else self._left_by_cut_move(folder, message, target)
         first_new_uid = self._open(target).next_uid
-        self._open(folder, for_moving=True)
-        flags = self._flags_in_open_folder(message)
+        flags = self.flags(folder, message, for_moving=True)
         # To copy a mail that is flagged as deleted would bring it back, or double it.
         if flags is None or (flags.deleted and not copy):
             return None
@@ -110,38 +110,23 @@ class ImapAccount(Account):
             raise Declined(f"{self._connection.address}: the server did not {action}")
         return copy
 
-    def start_idle(self, folder: Folder) -> tuple[socket.socket | None, bool]:
-        """A socket that turns readable when the folder changes, and whether it has already."""
-        if not self._connection.offers("IDLE"):
-            return None, False
-        if self._connection.selected != folder.id:
-            self._open(folder)
-        with suppress(Declined):
-            idle = self._ask("idle", lambda c: (c.socket(), c.begin_idle(self._status.mails)))
-            self._connection.is_idle = True
-            return idle
+    def start_idle(self) -> tuple[socket.socket | None, bool]:
+        """A socket that turns readable when the open folder changes, and whether it has already."""
+        if self._connection.offers("IDLE"):
+            with suppress(Declined):
+                return self._ask("idle", lambda c: (c.socket(), c.begin_idle(self._status.mails)))
         return None, False
 
     def stop_idle(self) -> None:
-        self._connection.is_idle = False
         self._ask("end IDLE", Client.end_idle)
 
     def _open(self, folder: Folder, for_moving: bool = False) -> Status:
         action = f"let mail leave {folder.name}" if for_moving else f"open {folder.name}"
-        self._connection.selected = None
         self._status = self._ask(action, lambda c: listing.open_folder(c, folder.id, for_moving))
-        self._connection.selected = None if for_moving else folder.id
         return self._status
 
     def _is_current(self, message: Message) -> bool:
         return message.id.startswith(f"{self._status.validity}/")
-
-    def _flags_in_open_folder(self, message: Message) -> Flags | None:
-        if not self._is_current(message):
-            return None
-        uid = _uid(message)
-        said = self._ask("give a mail's flags", lambda c: c.fetch_items(str(uid), "(FLAGS)"))
-        return _flags(listing.flag_names(said[uid].get(b"FLAGS"))) if uid in said else None
 
     def _messages(self, folder: Folder, rows: Rows) -> Iterator[Message]:
         key, path = self.config.key, f"{self._connection.address}/{folder.name}"
@@ -156,58 +141,48 @@ class ImapAccount(Account):
             yield Message(f"{path}:{uid}", id, stamp, _flags(flags), time, size, may_be_text=False)
 
     def _fetch(self, folder: Folder, wanted: Iterable[Message], how: Download) -> Iterator[Message]:
-        self._failures = 0
-        for batch in batches(wanted):
-            yield from self._fetch_batch(folder, batch, how)
-
-    def _fetch_batch(self, folder: Folder, batch: Batch, how: Download) -> Batch:
         """One damaged mail can fail a batch or end the connection. Halving the batch finds it."""
-        if self._failures >= FAILURES_IN_A_ROW:
-            return []
-        try:
-            fetched = self._download(folder, batch, how)
-            self._failures = 0
-            return fetched
-        except (Declined, Dropped):
+        waiting, failures = deque(batches(wanted)), 0
+        while waiting and failures < MOST_FAILURES:
+            batch = waiting.popleft()
+            self._open(folder)  # raises if the folder or the server itself is the trouble
             try:
-                self._open(folder)  # raises if the server itself is the trouble
-            except Declined:  # the next listing tells of it
-                self._failures = FAILURES_IN_A_ROW
-                return []
-            if len(batch) == 1 and not self._sends_other_mail(batch[0]):
-                raise
-        if half := len(batch) // 2:
-            first = self._fetch_batch(folder, batch[:half], how)
-            return first + self._fetch_batch(folder, batch[half:], how)
-        try:
-            return self._download(folder, batch, how, f"send {batch[0].name}")
-        except (Declined, Dropped) as error:
-            self._failures += 1
-            unreadable = batch[0]._replace(content=Unreadable("the server cannot send it"))
-            return [] if error.is_passing else [unreadable]
+                yield from self._download(batch, how, f"send mail from {folder.name}")
+            except (Declined, Dropped) as error:
+                if half := len(batch) // 2:
+                    waiting.extendleft([batch[half:], batch[:half]])
+                elif self._sends_other_mail(batch[0]):
+                    failures += 1
+                    yield from self._last_try(folder, batch[0], how)
+                else:
+                    raise Unreachable(str(error), error.is_passing) from None
 
     def _sends_other_mail(self, refused: Message) -> bool:
         """Yahoo has the same words for a damaged mail as for a busy server."""
-        others = [*islice(self._mails_besides(refused), _OTHER_MAILS_TRIED)]
-        for folder, message in others:
-            with suppress(Declined, Dropped):
-                self._download(folder, [message], download, "send any mail")
-                return True
-        return not others
-
-    def _mails_besides(self, refused: Message) -> Iterator[tuple[Folder, Message]]:
-        """One of each folder."""
+        refusals = 0
         for folder in self.folders():
-            with suppress(Unlisted):
-                messages = [] if folder.role is Role.SKIPPED else self.list(folder)
-                if others := [message for message in messages if message.stamp != refused.stamp]:
-                    yield folder, min(others, key=attrgetter("size"))
+            if folder.role is Role.SKIPPED or refusals == _OTHER_FOLDERS_TRIED:
+                continue
+            try:
+                if others := [other for other in self.list(folder) if other.stamp != refused.stamp]:
+                    self._download([min(others, key=attrgetter("size"))], download, "send any mail")
+                    return True
+            except (Declined, Dropped):
+                refusals += 1
+        return not refusals
 
-    def _download(self, folder: Folder, batch: Batch, how: Download, action: str = "") -> Batch:
-        if self._connection.selected != folder.id:
-            self._open(folder)
+    def _last_try(self, folder: Folder, message: Message, how: Download) -> Batch:
+        self._open(folder)
+        try:
+            return self._download([message], how, f"send {message.name}")
+        except (Declined, Dropped) as error:
+            unreadable = message._replace(content=Unreadable("the server cannot send it"))
+            return [] if error.is_passing else [unreadable]
+
+    def _download(self, batch: Batch, how: Download, action: str) -> Batch:
+        """From the open folder."""
         by_uid = {_uid(message): message for message in batch if self._is_current(message)}
-        contents = self._ask(action or f"send mail from {folder.name}", lambda c: how(c, [*by_uid]))
+        contents = self._ask(action, lambda c: how(c, [*by_uid]))
         stub = Unreadable("the server sends only a notice in its place")
         return [
             message._replace(content=stub if is_stub(contents[uid]) else contents[uid])
@@ -236,19 +211,11 @@ class ImapAccount(Account):
         ]
         if not candidates:
             return None
-        originals = [original.content for original in self._download(folder, [message], download)]
-        copies = self._download(target, candidates, download)
-        return next((copy for copy in copies if copy.content in originals), None)
-
-
-@contextmanager
-def _as_unlisted() -> Iterator[None]:
-    try:
-        yield
-    except Declined as refusal:
-        error = Unlisted(str(refusal))
-        error.is_passing = refusal.is_passing
-        raise error from None
+        copies = self._download(candidates, download, f"send mail from {target.name}")
+        self._open(folder)
+        original = self._download([message], download, f"send {message.name}")
+        contents = [mail.content for mail in original]
+        return next((copy for copy in copies if copy.content in contents), None)
 
 
 def _delete(client: Client, uids: list[int]) -> None:

@@ -73,6 +73,8 @@ class _Wire(imaplib.IMAP4):
 
 
 class Client(IMAPClient):  # type: ignore[misc]
+    is_idle = False
+
     def __init__(
         self, host: str, port: int, context: ssl.SSLContext | None, count: Callable[[int], None]
     ) -> None:
@@ -121,10 +123,12 @@ class Client(IMAPClient):  # type: ignore[misc]
     def begin_idle(self, mails: int) -> bool:
         """Whether the folder has changed since it had so many. `idle` fails on such news."""
         lines = self._exchange(b"wait IDLE\r\n", b"+") + self._wire.unread
+        self.is_idle = True
         counts = [*self._wire.response("EXISTS")[1], *re.findall(rb"(\d+) EXISTS", lines)]
         return any(count and int(count) != mails for count in counts) or b" EXPUNGE" in lines
 
     def end_idle(self) -> None:
+        self.is_idle = False
         self._exchange(b"DONE\r\n", b"wait OK")
 
     def _exchange(self, command: bytes, awaited: bytes) -> bytes:

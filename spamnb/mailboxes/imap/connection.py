@@ -43,9 +43,6 @@ class Connection:
     def __init__(self, config: AccountConfig, is_dry_run: Callable[[], bool]) -> None:
         self.address = parse_url(config.location)
         self.notes = Notes(f"{self.address}:{self.address.port}", is_dry_run)
-        self.selected: str | None = None
-        """The folder that is open for reading only."""
-        self.is_idle = False
         self._config = config
         self._client: Client | None = None
         self._secret = ""
@@ -69,7 +66,7 @@ class Connection:
 
     def close(self) -> None:
         # LOGOUT and not CLOSE, which would expunge what the user has flagged as deleted.
-        if self._client and not self.is_idle:
+        if self._client and not self._client.is_idle:
             with suppress(IMAPClientError, OSError):
                 self._client.logout()
         self._drop()
@@ -78,7 +75,7 @@ class Connection:
         if self._client:
             with suppress(OSError):
                 self._client.shutdown()
-        self._client, self.selected, self.is_idle = None, None, False
+        self._client = None
         self._count(0, noted_from=1)
 
     def _count(self, size: int, noted_from: int = _NOTED_EVERY_BYTES) -> None:
@@ -95,8 +92,9 @@ class Connection:
                 result = attempt()
                 break
             except ImapError as error:
-                if not (error.may_pass and may_repeat and self._pauses and self._client is client):
-                    error.is_passing = error.may_pass and not self._has_lasted(action)
+                can_repeat = may_repeat and self._pauses and self._client is client
+                if not (error.is_passing and can_repeat):
+                    error.is_passing = error.is_passing and not self._has_lasted(action)
                     if isinstance(error, Unreachable):
                         self._drop()
                     raise
@@ -220,7 +218,7 @@ class Connection:
             cure = "run again to go on from there"
             return Dropped(f"{self.address}: the connection to the server was lost; {cure}")
         kind = Unreachable if is_throttled(str(error)) else Dropped
-        return kind(f"{self.address}: the server is busy; try again later", may_pass=True)
+        return kind(f"{self.address}: the server is busy; try again later", is_passing=True)
 
     def _declined(self, action: str, answer: str) -> ImapError:
         if "quota" in answer.lower() and not may_pass(answer):

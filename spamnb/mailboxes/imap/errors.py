@@ -2,7 +2,7 @@
 
 import re
 
-from spamnb.errors import SpamnbError
+from spamnb.errors import SpamnbError, Unlisted
 
 # The codes are RFC 5530's. The texts are Gmail's, Exchange's and Yahoo's, which often come bare.
 _FINAL = r"\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED|CONTACTADMIN|NOPERM)\]"
@@ -17,10 +17,9 @@ _BUSY = (
 
 
 class ImapError(SpamnbError):
-    def __init__(self, message: str, may_pass: bool = False) -> None:
+    def __init__(self, message: str, is_passing: bool = False) -> None:
         super().__init__(message)
-        self.may_pass = may_pass
-        """The server said "not now". Until that has lasted, the error `is_passing` too."""
+        self.is_passing = is_passing
 
 
 class Unreachable(ImapError):
@@ -31,7 +30,7 @@ class Dropped(Unreachable):
     """The server ended the connection, or made no sense."""
 
 
-class Declined(ImapError):
+class Declined(ImapError, Unlisted):
     """The server said no to one command, so to one folder or mail. The connection is still good."""
 
 

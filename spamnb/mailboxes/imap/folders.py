@@ -70,7 +70,6 @@ def _holds_stubs(connection: Connection, folder: Folder) -> bool:
     """Exchange marks its calendar, contacts and tasks in no way, so a few are read each day."""
 
     def sample(client: Client) -> bool:
-        connection.selected = None
         if not (mails := open_folder(client, folder.id).mails):
             return False
         numbers = ",".join(map(str, range(mails, 0, -1 - mails // _SAMPLED_MAILS)))
