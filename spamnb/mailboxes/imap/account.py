@@ -86,8 +86,8 @@ class ImapAccount(Account):
         if not self._is_current(message):
             return None
         uid = _uid(message)
-        said = self._ask("give a mail's flags", lambda c: c.fetch_items(str(uid), "(FLAGS)"))
-        return _flags(listing.flag_names(said[uid].get(b"FLAGS"))) if uid in said else None
+        rows = self._ask("give a mail's flags", lambda c: fetch_rows(c, [uid]))
+        return _flags(rows[uid][0]) if uid in rows else None
 
     def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
         has_move = self._connection.offers("MOVE")
@@ -192,10 +192,10 @@ class ImapAccount(Account):
 
     def _arrival(self, message: Message, target: Folder, first_uid: int) -> Message | None:
         """The moved mail among what has just come to `target`."""
-        if (last_uid := self._open(target).next_uid - 1) < first_uid:
+        if not (uids := range(first_uid, self._open(target).next_uid)):
             # On Gmail, it may have had that label before.
             return next((m for m in self.list(target) if m.stamp == message.stamp), None)
-        rows = self._ask("find a moved mail", lambda c: fetch_rows(c, f"{first_uid}:{last_uid}"))
+        rows = self._ask("find a moved mail", lambda c: fetch_rows(c, uids))
         arrivals = [*self._messages(target, rows)]
         arrivals.sort(key=lambda other: (other.size == message.size, other.time == message.time))
         return arrivals[-1] if arrivals else None

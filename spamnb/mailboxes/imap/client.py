@@ -92,17 +92,19 @@ class Client(IMAPClient):  # type: ignore[misc]
         stated = re.search(rb"MESSAGELIMIT=([1-9]\d*)", b" ".join(self.capabilities()))
         return int(stated[1]) if stated else 2**32
 
-    def fetch_items(self, uids: str, items: str) -> Answers:
+    def fetch_items(self, uids: Sequence[int], items: str, as_range: bool = False) -> Answers:
         """`fetch` takes no range, and mistakes the number of unasked news for a UID."""
         self._wire.response("FETCH")  # what an earlier, refused command left
-        status, lines = self._wire.uid("FETCH", uids, items)
-        if status != "OK":
-            raise self.Error(lines[-1].decode("latin-1"))
         answers: Answers = {}
-        for pairs in parse_response(lines)[1::2]:
-            answer = {name.upper(): value for name, value in zip(pairs[::2], pairs[1::2])}
-            if b"UID" in answer:
-                answers.setdefault(answer[b"UID"], {}).update(answer)
+        for page in pages(uids, self.limit()):
+            named = f"{page[0]}:{page[-1]}" if as_range else ",".join(map(str, page))
+            status, lines = self._wire.uid("FETCH", named, items)
+            if status != "OK":
+                raise self.Error(lines[-1].decode("latin-1"))
+            for pairs in parse_response(lines)[1::2]:
+                answer = {name.upper(): value for name, value in zip(pairs[::2], pairs[1::2])}
+                if b"UID" in answer:
+                    answers.setdefault(answer[b"UID"], {}).update(answer)
         return answers
 
     def open_folder(self, folder: str, for_moving: bool) -> list[int]:

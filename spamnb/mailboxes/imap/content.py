@@ -16,7 +16,7 @@ from spamnb.mail.attachments import (
     is_attachment,
     may_be_cut,
 )
-from spamnb.mailboxes.imap.client import Answers, Client, pages
+from spamnb.mailboxes.imap.client import Client
 from spamnb.mailboxes.message import Message
 
 FIRST_BYTES = 200_000
@@ -41,9 +41,9 @@ def batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
 
 def download(client: Client, uids: list[int]) -> dict[int, bytes]:
     """Mails of the open folder, by UID. Any that is gone is left out."""
-    contents = _fetch_range(client, uids, 0, FIRST_BYTES)
+    contents = _fetch(client, uids, f"[]<0.{FIRST_BYTES}>")
     large = [uid for uid, start in contents.items() if len(start) == FIRST_BYTES]
-    structures = _fetch(client, large, "BODY")
+    structures = client.fetch_items(large, "(BODY)")
     for uid in large:
         sizes = [*_attachment_sizes(structures.get(uid, {}).get(b"BODY"))]
         contents[uid] = _read_on(client, uid, contents[uid], sizes)
@@ -51,7 +51,7 @@ def download(client: Client, uids: list[int]) -> dict[int, bytes]:
 
 
 def download_headers(client: Client, uids: list[int]) -> dict[int, bytes]:
-    return _bodies(_fetch(client, uids, "BODY.PEEK[HEADER]"))
+    return _fetch(client, uids, "[HEADER]")
 
 
 def is_stub(content: bytes) -> bool:
@@ -67,12 +67,12 @@ def _read_on(client: Client, uid: int, content: bytes, attachment_sizes: list[in
         wanted, more = NEXT_BYTES, b""
         skipped = _rest_of_attachment(content, attachment_sizes) - _END_BYTES
         if skipped > 0:
-            more = _fetch_range(client, [uid], offset + skipped, wanted).get(uid, b"")
+            more = _fetch(client, [uid], f"[]<{offset + skipped}.{wanted}>").get(uid, b"")
         if more.startswith(b"\r\n--", _END_BYTES):
             offset += skipped
         else:  # this is text, or the server's size was only an estimate
             wanted = min(max(NEXT_BYTES, len(content) - FIRST_BYTES), BATCH_BYTES)
-            more = _fetch_range(client, [uid], offset, wanted).get(uid, b"")
+            more = _fetch(client, [uid], f"[]<{offset}.{wanted}>").get(uid, b"")
         content += more
         offset += len(more)
         if len(more) < wanted:
@@ -105,19 +105,9 @@ def _attachment_sizes(part: Any) -> Iterator[int]:
         yield part[6]
 
 
-def _fetch_range(client: Client, uids: list[int], offset: int, size: int) -> dict[int, bytes]:
+def _fetch(client: Client, uids: list[int], section: str) -> dict[int, bytes]:
     # Without PEEK, a server would mark the mail as read.
-    return _bodies(_fetch(client, uids, f"BODY.PEEK[]<{offset}.{size}>"))
-
-
-def _fetch(client: Client, uids: list[int], item: str) -> Answers:
-    answers: Answers = {}
-    for page in pages(uids, client.limit()):
-        answers |= client.fetch_items(",".join(map(str, page)), f"({item})")
-    return answers
-
-
-def _bodies(answers: Answers) -> dict[int, bytes]:
+    answers = client.fetch_items(uids, f"(BODY.PEEK{section})")
     return {
         uid: value
         for uid, items in answers.items()

@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import groupby, pairwise
@@ -63,24 +63,21 @@ def updated(client: Client, status: Status, earlier: Status, known: Rows) -> Row
     rows = {uid: known.get(uid, []) for uid in _uids(client, status, earlier, [*known])}
     stale, modifier = _stale([uid for uid in rows if rows[uid]], status, earlier)
     labels = " X-GM-LABELS" if client.has_capability("X-GM-EXT-1") else ""
-    for page in pages(stale, client.limit()):
-        answers = client.fetch_items(f"{page[0]}:{page[-1]}", f"(FLAGS{labels}){modifier}")
-        for uid, said in answers.items():
-            if row := rows.get(uid):
-                rows[uid] = [*_changeable(said, *row[:2]), *row[2:]]
-    for page in pages([*rows], client.limit()):
-        runs = [[*run] for is_new, run in groupby(page, lambda uid: not rows[uid]) if is_new]
-        if runs:
-            new = fetch_rows(client, ",".join(f"{run[0]}:{run[-1]}" for run in runs))
-            rows.update({uid: new[uid] for uid in page if uid in new})
+    for uid, said in client.fetch_items(stale, f"(FLAGS{labels}){modifier}", as_range=True).items():
+        if row := rows.get(uid):
+            rows[uid] = [*_changeable(said, *row[:2]), *row[2:]]
+    for run in [[*run] for is_new, run in groupby(rows, lambda uid: not rows[uid]) if is_new]:
+        new = fetch_rows(client, run)
+        rows.update({uid: new[uid] for uid in run if uid in new})
     if status.mails and not any(rows.values()):
         raise client.Error("it counts mails there, but names none; try again later")
     return rows
 
 
-def fetch_rows(client: Client, uids: str) -> Rows:
+def fetch_rows(client: Client, uids: Sequence[int]) -> Rows:
+    """`uids` are those of mails that follow one another."""
     gmail = " X-GM-MSGID X-GM-LABELS" if client.has_capability("X-GM-EXT-1") else ""
-    answers = client.fetch_items(uids, f"(FLAGS INTERNALDATE RFC822.SIZE{gmail})")
+    answers = client.fetch_items(uids, f"(FLAGS INTERNALDATE RFC822.SIZE{gmail})", as_range=True)
     return {
         uid: [*_changeable(said), _time(said), said[b"RFC822.SIZE"] or 0, said.get(b"X-GM-MSGID")]
         for uid, said in answers.items()
@@ -127,14 +124,10 @@ def _search(client: Client, key: str, sets: Sequence[str], at_a_time: int) -> li
 
 def _changeable(said: dict[bytes, Any], flags: str = "", is_elsewhere: int = 0) -> tuple[str, int]:
     if b"FLAGS" in said:
-        flags = flag_names(said[b"FLAGS"])
+        flags = " ".join(map(atom_text, said[b"FLAGS"] or ())).lower()
     if b"X-GM-LABELS" in said:
         is_elsewhere = int(not _GMAIL_LABELS_ELSEWHERE.isdisjoint(said[b"X-GM-LABELS"] or ()))
     return flags, is_elsewhere
-
-
-def flag_names(flags: Iterable[object] | None) -> str:
-    return " ".join(map(atom_text, flags or ())).lower()
 
 
 def atom_text(atom: object) -> str:
