@@ -231,11 +231,5 @@ def _uid(message: Message) -> int:
 @cache
 def _flags(text: str) -> Flags:
     names = text.split()
-    flags = Flags(
-        seen="\\seen" in names,
-        answered="\\answered" in names,
-        flagged="\\flagged" in names,
-        deleted="\\deleted" in names,
-        draft="\\draft" in names,
-    )
+    flags = Flags(*(f"\\{field}" in names for field in Flags._fields))  # named as in IMAP
     return with_keywords(flags, [name for name in names if not name.startswith("\\")])

@@ -10,6 +10,8 @@ from typing import Any
 from imapclient import IMAPClient
 from imapclient.response_parser import parse_response
 
+from spamnb.mailboxes.imap.login import Address
+
 SILENT_SECONDS = 60
 """A command may take twice this, and longer while its answer flows, up to the longest."""
 SLOWEST_BYTES_A_SECOND = 2_000
@@ -20,14 +22,13 @@ Answers = dict[int, dict[bytes, Any]]
 """By UID, the items that FETCH gave."""
 
 
-class _Wire(imaplib.IMAP4):
+class Wire(imaplib.IMAP4):
     """A socket's own timeout is no deadline: each byte that the server drips renews it."""
 
-    def __init__(
-        self, host: str, port: int, context: ssl.SSLContext | None, count: Callable[[int], None]
-    ) -> None:
-        self._context, self._count = context, count
-        super().__init__(host, port, SILENT_SECONDS / 2)
+    def __init__(self, to: Address, context: ssl.SSLContext, count: Callable[[int], None]) -> None:
+        """`count` hears of all bytes that pass."""
+        self._context, self._count = context if to.implicit_tls else None, count
+        super().__init__(to.host, to.port, SILENT_SECONDS / 2)
 
     def open(self, host: str = "", port: int = 0, timeout: float | None = None) -> None:
         super().open(host, port, timeout)
@@ -73,14 +74,9 @@ class _Wire(imaplib.IMAP4):
 
 
 class Client(IMAPClient):  # type: ignore[misc]
-    is_idle = False
-
-    def __init__(
-        self, host: str, port: int, context: ssl.SSLContext | None, count: Callable[[int], None]
-    ) -> None:
-        """`count` hears of all bytes that pass."""
-        self._wire = _Wire(host, port, context, count)
-        super().__init__(host, port, ssl=bool(context))
+    def __init__(self, wire: Wire) -> None:
+        self._wire, self.is_idle = wire, False
+        super().__init__(wire.host, wire.port, ssl=False)  # the wire sees to that
         self._wire.debug = 0  # or else each line, the login's too, goes to `logging`
         self.folder_encode = False  # one badly encoded name would fail the whole LIST
 

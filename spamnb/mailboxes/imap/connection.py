@@ -12,7 +12,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.imap.client import Client
+from spamnb.mailboxes.imap.client import Client, Wire
 from spamnb.mailboxes.imap.errors import (
     Declined,
     Dropped,
@@ -145,14 +145,11 @@ class Connection:
         return client
 
     def _open(self) -> Client:
-        _, host, port, implicit_tls = self.address
         context = ssl.create_default_context()
         try:
-            client = Client(host, port, context if implicit_tls else None, self._count)
-            self._client = client
-            if implicit_tls:
-                return client
-            if self.address.is_loopback() and not client.has_capability("LOGINDISABLED"):
+            client = self._client = Client(Wire(self.address, context, self._count))
+            may_be_plain = self.address.is_loopback() and not client.has_capability("LOGINDISABLED")
+            if self.address.implicit_tls or may_be_plain:
                 return client
             if not client.has_capability("STARTTLS"):
                 raise self._failure("the server offers no STARTTLS; use imaps:// in the URL")
@@ -171,7 +168,7 @@ class Connection:
         except (OSError, UnicodeError) as error:
             cause = error.strerror if isinstance(error, OSError) else "no valid host name"
             cure = "check the host name, the port and the network"
-            problem = f"cannot connect to port {port} ({cause}); {cure}"
+            problem = f"cannot connect to port {self.address.port} ({cause}); {cure}"
             raise Unreachable(f"{self.address}: {problem}") from None
 
     def _log_in(self, client: Client, next_pause: int) -> None:
