@@ -208,3 +208,23 @@ def test_watch_outlives_a_busy_first_login_and_sorts_what_came_as_idle_began(pro
         watching.send_signal(signal.SIGTERM)
         _, errors = watching.communicate(timeout=60)
     assert errors == b"" and junked(provider) == [(SPAM, [])]
+
+
+@pytest.mark.parametrize("item", ["RFC822.SIZE", "BODY"])
+def test_a_new_mail_that_is_left_out_of_an_answer_is_judged_later(provider, sort, later, item):
+    def without_second(command, answer):
+        if item not in command:
+            return answer
+        return re.sub(r"(?ms)^\* 2 FETCH .*?\)\r\n(?=\* |\w+ OK )", "", answer)
+
+    provider.add("INBOX", HAM)
+    sort()
+    provider.add("INBOX", SPAM)
+    provider.change_answer = without_second
+    assert sort() == sort() == [] and not junked(provider)
+    provider.change_answer = lambda _, answer: answer
+    later(600)
+    assert sort() == [] and junked(provider) == [(SPAM, [])]
+    sort()
+    later(600)
+    assert sort() == [] and not provider.asked("FETCH.*CHANGEDSINCE|RFC822.SIZE|BODY")

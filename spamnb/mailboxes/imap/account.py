@@ -6,6 +6,7 @@ other mails, so every message listed before counts as gone.
 
 import builtins
 import socket
+import time
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ from spamnb.mailboxes.stamps import text_stamp
 MOST_FAILURES = 10
 """After so many mails that cannot be fetched, the rest of their folder waits for a later run."""
 _OTHER_FOLDERS_TRIED = 3
+_WITHHELD_SECONDS = 600
 
 Batch = list[Message]
 Download = Callable[[Client, list[int]], dict[int, bytes]]
@@ -58,12 +60,15 @@ class ImapAccount(Account):
         return self._ask(f"make the folder {name}", lambda c: make_folder(c, name, self.config))
 
     def token(self, folder: Folder) -> str:
-        marked = []
         status = self._open(folder)
+        signs: builtins.list[object] = [*status]
         if status.mails and not status.modseq:
             with suppress(Declined):  # the flags are then read with the next other change
-                marked = self._ask(f"search {folder.name}", lambda c: newest_marked(c, status))
-        return text_stamp(str([*status, *marked]))
+                signs += self._ask(f"search {folder.name}", lambda c: newest_marked(c, status))
+        # Nothing tells when the server gives a mail that it left out, so list again now and then.
+        if self._connection.notes.read(f"withheld in {folder.id}")[1]:
+            signs.append(time.time() // _WITHHELD_SECONDS)
+        return text_stamp(str(signs))
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         notes, name = self._connection.notes, f"listing of {folder.id}"
@@ -73,6 +78,10 @@ class ImapAccount(Account):
         rows = self._ask(f"list {folder.name}", lambda c: updated(c, status, earlier, kept))
         if (status, rows) != (earlier, kept):
             notes.write(name, (status, [*rows], [*rows.values()]))
+        if all(rows.values()):
+            notes.remove(f"withheld in {folder.id}")
+        else:
+            notes.write(f"withheld in {folder.id}", True)
         return iter(sorted(self._messages(folder, rows), key=attrgetter("time")))
 
     def fetch(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
@@ -131,14 +140,14 @@ class ImapAccount(Account):
     def _messages(self, folder: Folder, rows: Rows) -> Iterator[Message]:
         key, path = self.config.key, f"{self._connection.address}/{folder.name}"
         for uid in filter(rows.get, rows):
-            flags, is_elsewhere, time, size, gmail_id = rows[uid]
+            flags, is_elsewhere, date, size, gmail_id = rows[uid]
             # Gmail shows inbox and sent mail again in All Mail, and under each of its labels.
             if is_elsewhere and folder.role is Role.GOOD:
                 continue
             id = f"{self._status.validity}/{uid}"
             # Gmail's own number is the same in every folder, which saves fetching the mail again.
             stamp = text_stamp(f"{key}/{gmail_id}" if gmail_id else f"{key}/{folder.id}/{id}")
-            yield Message(f"{path}:{uid}", id, stamp, _flags(flags), time, size, may_be_text=False)
+            yield Message(f"{path}:{uid}", id, stamp, _flags(flags), date, size, may_be_text=False)
 
     def _fetch(self, folder: Folder, wanted: Iterable[Message], how: Download) -> Iterator[Message]:
         """One damaged mail can fail a batch or end the connection. Halving the batch finds it."""
