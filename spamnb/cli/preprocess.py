@@ -13,7 +13,7 @@ from spamnb.features.extract import Extractor
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.features.vocabulary import read_vocabulary
 from spamnb.mail.mime import Mail
-from spamnb.mailboxes.accounts import is_account
+from spamnb.mailboxes.accounts import find_account
 from spamnb.mailboxes.message import STDIN
 from spamnb.mailboxes.named import open_named
 from spamnb.mailboxes.reading import read
@@ -57,7 +57,7 @@ def preprocess_command(
     ACCOUNT it takes the mail that `train` would learn.
     """
     is_file = os.path.exists(corpus) and not os.path.isdir(corpus)
-    is_one = corpus == STDIN or (is_file and not is_account(corpus))
+    is_one = corpus == STDIN or (is_file and not find_account(corpus))
     if is_one and (min_count or size or matrix):
         raise click.UsageError("--min-count, --size and --matrix need a CORPUS")
     if vocabulary and not is_one:

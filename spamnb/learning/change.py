@@ -12,7 +12,7 @@ from spamnb.features.snowball import stemmer_name
 from spamnb.learning.reading import Reading
 from spamnb.learning.state import DAY, FOLDERS, HISTORIES, MOVES, History
 from spamnb.learning.summary import Summary
-from spamnb.senders.book import Senders
+from spamnb.senders.book import SENDERS, Senders
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
@@ -49,14 +49,18 @@ class Change:
         self._open()
         if options.fresh:
             with suppress(SpamnbError):  # there may be no model, or a damaged one
-                self._keep_what_sort_did(ModelFile(options.path).ledger())
+                self._keep_moves(ModelFile(options.path).ledger())
 
-    def _keep_what_sort_did(self, old: Ledger) -> None:
-        """Nothing else shows which mail lies in junk by our own verdict."""
+    def _keep_moves(self, old: Ledger) -> None:
+        """No folder shows which mail lies in junk by our verdict, or was rescued from there."""
         upgrade_records(old)
-        histories = old.records(HISTORIES).as_dict().items()
-        self.ledger.records(HISTORIES).update({k: h for k, h in histories if History(*h).sorted_at})
         self.ledger.records(MOVES).update(old.records(MOVES).as_dict())
+        for key, stored in old.records(HISTORIES).as_dict().items():
+            history = History(*stored)
+            if history.sorted_at or (history.user_move and key not in old.corrections):
+                self.ledger.records(HISTORIES)[key] = stored
+                if history.user_move and key in old.records(SENDERS):
+                    self.ledger.records(SENDERS)[key] = old.records(SENDERS)[key]
 
     def _open(self) -> None:
         options = self.options

@@ -58,7 +58,7 @@ def read_singles(
     for _, reading in readings:
         if len(given := labels[reading.key.key]) > 1:
             warnings.append(f"skipped {reading.name}: it is given as {' and '.join(sorted(given))}")
-    for warning in warnings:
+    for warning in dict.fromkeys(warnings):
         warn(warning)
     change.summary.skipped += len(warnings)
     return [(label, reading) for label, reading in readings if len(labels[reading.key.key]) == 1]
@@ -121,7 +121,7 @@ def _correct(change: Change, reading: Reading, label: str, is_alone: bool = True
     _note_correction(ledger, key, label)
     history, arrived = history_of(ledger, key), reading.time or int(now)
     if not history.arrived:
-        history = History(arrived, reading.verdict, reading.is_verdict_on_top, gone_at=int(now))
+        history = History(arrived, 0, reading.verdict, reading.is_verdict_on_top, gone_at=int(now))
     entry, move, deed = ledger.entries.get(key), UserMove.JUNKED, Deed.JUNKED
     if label != SPAM:
         # A fit trusts rescued mail, and a shell's * may take in a misfiled spam.
@@ -129,7 +129,7 @@ def _correct(change: Change, reading: Reading, label: str, is_alone: bool = True
         move, deed = (UserMove.RESCUED, Deed.RESCUED) if is_rescue else (UserMove.FILED, Deed.NONE)
     if history.user_move != move:
         history = history._replace(user_move=move, user_moved_at=now)
-        ledger.records(HISTORIES)[key] = history.stored()
+        ledger.records(HISTORIES)[key] = history.to_record()
     change.senders.note(key, reading.sender, history.arrived)
     change.senders.mark(key, deed, now)
     # It counts as new, so that a bounded model keeps it.
@@ -149,7 +149,7 @@ def _forget(change: Change, mail: MailKey, for_good: bool) -> bool:
         ledger.corrections.pop(mail.key, None)
     history = history_of(ledger, mail.key)
     if history.user_move:
-        ledger.records(HISTORIES)[mail.key] = history._replace(user_move=UserMove.FILED).stored()
+        ledger.records(HISTORIES)[mail.key] = history._replace(user_move=UserMove.FILED).to_record()
     change.senders.forget(mail.key)
     return change.teach(mail.key, None, None)
 

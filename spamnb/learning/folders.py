@@ -89,6 +89,9 @@ class KnownFolder:
     def copies(self) -> dict[str, Copy]:
         return self.last_copies if self.found is None else self.found
 
+    def new_copies(self) -> dict[str, Copy]:
+        return {s: c for s, c in (self.found or {}).items() if s not in self.last_copies}
+
     @property
     def chosen_class(self) -> str | None:
         """By the command or the config file. A good folder keeps what an earlier command gave."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from heapq import nlargest
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from spamnb.learning.folders import Copy, KnownFolder, flags_of
 from spamnb.learning.keys import adopt_earlier_key
 from spamnb.learning.reader import Need
 from spamnb.learning.reading import Reading
-from spamnb.learning.state import HISTORIES, FolderRecord, History, MailState
+from spamnb.learning.state import HISTORIES, History, MailState, NewCopy, history_of
 from spamnb.learning.survey import Survey
 from spamnb.mailboxes.protocol import Role
 
@@ -39,6 +40,8 @@ class Mails(dict[str, MailState]):
         """Of each mail, the copy that counts."""
         by_last_rank = sorted(folders, key=lambda folder: folder.last.rank)
         last_places = _first_copies(((f, f.last_copies) for f in by_last_rank), keys)
+        new_copies = ((f, f.new_copies()) for f in folders)
+        new_places = _first_copies(new_copies, keys) if last_places or ledger.entries else {}
         self.disputes = _disputes(folders, self.places)
         for key, read in survey.readings.items():
             if key in self.places and (read.key.path or read.key.format_1_key):
@@ -55,15 +58,24 @@ class Mails(dict[str, MailState]):
             folder = records[place.folder] if place else None
             flags = flags_of((place or last_places[key]).copy.flag_bits)
             self.stored_histories[key] = History(*stored.get(key, ()))
-            history = _with_reading(self.stored_histories[key], survey.readings.get(key), place)
+            history = self.stored_histories[key]
+            if place and key in survey.readings and not history.arrived:
+                history = _first_history(survey.readings[key], place.folder)
             if correction := corrections.get(key):
                 correction = rules.standing_correction(correction, folder.label if folder else None)
-            came_from, learned = _last_folder(place, last), labels.get(key)
-            disputed = key in self.disputes
-            self[key] = MailState(folder, flags, history, learned, came_from, correction, disputed)
+            came_from, learned = last.folder.last if last else None, labels.get(key)
+            self[key] = MailState(
+                folder, flags, history, learned, came_from, correction, key in self.disputes
+            )
+            if place and (last or history.is_gone_from_junk):
+                new = _new_copy(new_places[key], last, history) if key in new_places else None
+                if move := rules.users_move(self[key], new):
+                    self.amend(key, user_move=move, user_moved_at=now)
         self.note_plain_spam(survey.plain_spam)
-        self._note_moves(is_all_filtered=keys is None and _passes_through_us(self.values()))
-        self._note_inbox_signs(keys is None and _is_unread_usual(self.values(), labels.values()))
+        self._note_unseen(is_all_filtered=keys is None and _passes_through_us(self.values()))
+        self.look_up_senders(self)
+        if keys is None and _is_unread_usual(self.values(), labels.values()):
+            self.update({key: mail._replace(is_unread_usual=True) for key, mail in self.items()})
 
     def wanted_class(self, key: str) -> str | None:
         return rules.wanted_class(self[key], self.now)
@@ -80,29 +92,37 @@ class Mails(dict[str, MailState]):
     def read_again(self, keys: Iterable[str], need: Need) -> None:
         self.survey.read_again([self.places[key][:2] for key in keys], need)
 
-    def _note_moves(self, is_all_filtered: bool) -> None:
+    def _note_unseen(self, is_all_filtered: bool) -> None:
+        """The mail that has left the account, and the moves that only a header shows."""
         for key, mail in self.items():
             history, last = mail.history, mail.last_folder
             if mail.folder is None:
                 was_in_junk = last is not None and last.label == SPAM
                 self.amend(key, gone_at=int(self.now), is_gone_from_junk=was_in_junk)
-                continue
-            if move := rules.users_move(mail):
-                self.amend(key, user_move=move, user_moved_at=self.now)
-            elif history.verdict:
-                is_touched = mail.flags.seen or _has_left_new(self.places[key])
+            elif history.gone_at:
+                self.amend(key, gone_at=0, is_gone_from_junk=False)
+            elif history.verdict and not history.sorted_at:
+                is_touched = history.verdict == SPAM and self._is_touched(self.places[key])
                 if move := rules.unseen_move(mail, is_touched, is_all_filtered):
                     self.amend(key, user_move=move, user_moved_at=history.arrived)
-            if history.gone_at:
-                self.amend(key, gone_at=0, is_gone_from_junk=False)
 
-    def _note_inbox_signs(self, is_usual: bool) -> None:
-        """`is_usual` says that of leaving good mail unread."""
-        for key, mail in self.items():
-            if mail.folder and mail.folder.role == Role.INBOX and not mail.learned:
-                is_asked = mail.flags.seen and rules.is_doubtful(mail)
-                is_known = is_asked and self.change.senders.is_known(key)
-                self[key] = mail._replace(has_known_sender=is_known, is_unread_usual=is_usual)
+    def _is_touched(self, place: Whereabouts) -> bool:
+        """A server does not show it. But no delivery that junks spam leaves it in the inbox."""
+        is_in_remote_inbox = place.folder.is_remote and place.folder.role is Role.INBOX
+        return _is_opened(place) or (is_in_remote_inbox and self._is_junked_on_delivery)
+
+    @cached_property
+    def _is_junked_on_delivery(self) -> bool:
+        junk = (f.last_copies.values() for f in self.survey.folders if f.label == SPAM)
+        histories = (history_of(self.change.ledger, c.key) for copies in junk for c in copies)
+        return any(h.verdict == SPAM and not (h.sorted_at or h.user_move) for h in histories)
+
+    def look_up_senders(self, keys: Iterable[str]) -> None:
+        """Only for the mail whose lesson may depend on it."""
+        for key in keys:
+            mail = self[key]
+            if mail.flags.seen and not mail.learned and rules.is_above(rules.CLEARLY_GOOD, mail):
+                self[key] = mail._replace(has_known_sender=self.change.senders.is_known(key))
 
 
 def changed_keys(folders: Iterable[KnownFolder]) -> set[str]:
@@ -123,29 +143,28 @@ def _first_copies(
     return places
 
 
-def _last_folder(place: Whereabouts | None, last: Whereabouts | None) -> FolderRecord | None:
-    """A mail that comes to the inbox, and is still in the trash or in All Mail, was not moved."""
-    if last and place and place.folder is not last.folder and place.folder.role is Role.INBOX:
-        return None if last.stamp in last.folder.copies else last.folder.last
-    return last.folder.last if last else None
-
-
-def _with_reading(history: History, reading: Reading | None, place: Whereabouts | None) -> History:
-    if reading is None or place is None:
-        return history
-    if history.arrived:
-        is_delivered_again = history.is_gone_from_junk and reading.file_time > history.gone_at
-        return history._replace(is_gone_from_junk=False) if is_delivered_again else history
+def _first_history(reading: Reading, folder: KnownFolder) -> History:
     arrived = reading.time
-    if place.folder.role is Role.INBOX and place.folder.last.was_complete:
+    if folder.role is Role.INBOX and folder.last.was_complete:
         arrived = max(reading.date, reading.file_time)  # a sender may give any date
-    return History(arrived or 1, reading.verdict, reading.is_verdict_on_top)
+    return History(arrived or 1, reading.file_time, reading.verdict, reading.is_verdict_on_top)
 
 
-def _has_left_new(place: Whereabouts) -> bool:
+def _new_copy(new: Whereabouts, last: Whereabouts | None, history: History) -> NewCopy:
+    folder, message = new.folder, new.folder.messages.get(new.stamp)
+    is_only_copy = last is None or last.stamp not in last.folder.copies
+    is_later = message is not None and 0 < max(history.stored, history.sorted_at) < message.time
+    is_delivery = is_later and not _is_opened(new)
+    if is_delivery and is_only_copy and folder.account.is_synced(folder.folder):
+        is_delivery = False  # a sync program writes a moved mail anew
+    return NewCopy(folder.record(), is_delivery, is_only_copy)
+
+
+def _is_opened(place: Whereabouts) -> bool:
     """Mail is delivered to a Maildir's new/, and a mail program moves it on to cur/."""
     message = place.folder.messages.get(place.stamp)
-    return message is not None and os.path.dirname(message.id).endswith("/cur")
+    has_left_new = message is not None and os.path.dirname(message.id).endswith("/cur")
+    return has_left_new or flags_of(place.copy.flag_bits).seen
 
 
 def _is_unread_usual(mails: Iterable[MailState], learned: Collection[str]) -> bool:

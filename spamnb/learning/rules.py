@@ -1,7 +1,7 @@
 """What a mail teaches. These functions are pure, and docs/training.md has them as a table."""
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
-from spamnb.learning.state import DAY, FolderRecord, MailState, UserMove
+from spamnb.learning.state import DAY, INBOX, FolderRecord, MailState, NewCopy, UserMove
 from spamnb.mailboxes.protocol import Role
 from spamnb.senders.book import Deed
 from spamnb.store.ledger import Correction
@@ -12,8 +12,8 @@ OLD_AFTER = 14 * DAY
 """Deleting a mail this old is tidying up, and says nothing about what it was."""
 SYNC_LAG = 3600
 """Folders are synced and listed one by one, so a mail may be in All Mail before the inbox."""
-DOUBTFUL = -2.2
-"""Log-odds of spam. Most spam that gets through is above this, and little good mail."""
+DOUBTFUL, CLEARLY_GOOD = -2.2, -6.0
+"""Log-odds of spam. Most spam that gets through is above the first, and nearly all the second."""
 
 
 def wanted_class(mail: MailState, now: float) -> str | None:
@@ -23,8 +23,10 @@ def wanted_class(mail: MailState, now: float) -> str | None:
         return mail.correction.label
     if folder is None or folder.label is None:
         return None if _was_no_good_mail(mail, age) else mail.learned
-    if mail.is_disputed or _is_against_the_users_move(mail, folder):
+    if mail.is_disputed:
         return mail.learned
+    if _is_against_the_users_move(mail, folder):
+        return HAM if folder.label == SPAM and mail.learned in (SPAM, None) else mail.learned
     if folder.role == Role.JUNK:
         # The filter must not feed on its own verdicts. Reading one may be a search for lost mail.
         is_our_verdict = mail.history.verdict == SPAM and mail.history.user_move != UserMove.JUNKED
@@ -47,13 +49,16 @@ def _is_evidently_kept(mail: MailState, age: float) -> bool:
     history, has_lasted = mail.history, age >= KEPT_AFTER
     if history.is_plain_spam or (history.moved_to and not history.user_move):
         return False
+    is_harmless = not is_above(DOUBTFUL, mail)
     if not mail.flags.seen:
-        return mail.is_unread_usual and has_lasted and not (history.verdict or is_doubtful(mail))
-    return not is_doubtful(mail) or (has_lasted and mail.has_known_sender)
+        return mail.is_unread_usual and has_lasted and is_harmless and not history.verdict
+    if mail.has_known_sender:
+        return is_harmless or has_lasted
+    return not is_above(CLEARLY_GOOD, mail)
 
 
-def is_doubtful(mail: MailState) -> bool:
-    return mail.history.log_odds is not None and mail.history.log_odds >= DOUBTFUL
+def is_above(log_odds: float, mail: MailState) -> bool:
+    return mail.history.log_odds is not None and mail.history.log_odds >= log_odds
 
 
 def _is_filed_by_the_user(mail: MailState, folder: FolderRecord, age: float) -> bool:
@@ -83,7 +88,7 @@ def is_thrown_away(mail: MailState) -> bool:
 
 
 def _is_against_the_users_move(mail: MailState, folder: FolderRecord) -> bool:
-    """A copy in another account may still lie where the user has moved this one from."""
+    """A copy may still lie where the user has moved this one from."""
     against = UserMove.RESCUED if folder.label == SPAM else UserMove.JUNKED
     return mail.history.user_move == against and not folder.is_chosen
 
@@ -95,21 +100,32 @@ def _has_a_finer_class(mail: MailState, folder: FolderRecord) -> bool:
     return mail.last_folder is None or mail.last_folder.label == HAM
 
 
-def users_move(mail: MailState) -> UserMove | None:
-    """What the user has done with the mail since the last run, if they have moved it."""
-    folder, last, history = mail.folder, mail.last_folder, mail.history
-    if folder is None or history.is_our_move(folder.kind):
+def users_move(mail: MailState, new: NewCopy | None) -> UserMove | None:
+    """What the user has done with the mail since the last run, if they have moved or copied it."""
+    last, history = mail.last_folder, mail.history
+    filed = None if history.user_move else UserMove.FILED
+    if new is None:  # in a copy of Gmail, an archived mail only leaves the inbox
+        has_left_inbox = last and last.kind == INBOX and mail.folder and mail.folder.kind != INBOX
+        return filed if has_left_inbox else None
+    if history.is_our_move(new.folder.kind) or (new.is_delivery and not new.is_only_copy):
         return None
-    if last is None:
-        return UserMove.RESCUED if history.is_gone_from_junk and _is_good(folder) else None
-    if last.id == folder.id or last.kind == folder.kind:
+    if _is_good(new.folder) and _was_set_aside(mail):
+        if not new.is_delivery:
+            return UserMove.RESCUED
+        return filed if last else None  # it was rescued, or deleted and sent again: leave it be
+    if last is None or last.kind == new.folder.kind:
         return None
-    if folder.label == SPAM:
+    if new.folder.label == SPAM:
         return UserMove.JUNKED
-    came_by_way_of_trash = last.kind is None and SPAM in (history.moved_to, mail.learned)
-    if _is_good(folder) and (last.kind in (SPAM, UNSURE) or came_by_way_of_trash):
-        return UserMove.RESCUED
-    return None if history.user_move else UserMove.FILED
+    return filed if new.is_only_copy else None
+
+
+def _was_set_aside(mail: MailState) -> bool:
+    if mail.last_folder is None:
+        return mail.history.is_gone_from_junk
+    if mail.last_folder.kind is None:  # it has come by way of the trash
+        return SPAM in (mail.history.verdict, mail.learned)
+    return mail.last_folder.kind in (SPAM, UNSURE)
 
 
 def unseen_move(mail: MailState, is_touched: bool, is_all_filtered: bool) -> UserMove | None:

@@ -16,6 +16,7 @@ from spamnb.learning.folders import KnownFolder, known_folders, missing_folders
 from spamnb.learning.gather import Mails, changed_keys
 from spamnb.learning.reader import Hooks as Hooks
 from spamnb.learning.reader import Need
+from spamnb.learning.rules import is_plainly_wanted
 from spamnb.learning.summary import Summary
 from spamnb.learning.survey import Survey
 from spamnb.learning.teach import drop_old_histories, teach
@@ -161,6 +162,8 @@ class Run:
         mail, place = self.mails[key], self.mails.places.get(key)
         if mail.learned or mail.history.log_odds is not None or place is None:
             return False
+        if is_plainly_wanted(mail):  # the sender's next mail must gain by it at once
+            return False
         return place.folder.last.was_complete and place.folder.role is Role.INBOX
 
     def _judge(self, keys: Sequence[str]) -> None:
@@ -176,7 +179,10 @@ class Run:
             assert packed is not None
             decision = self.decisions[key] = self.classifier.decide(features_of(packed), sender)
             if can_judge_well(model.counts.mails) and not self.mails[key].learned:
-                self.mails.amend(key, log_odds=round(decision.spam_log_odds, 1))
+                log_odds, is_spam = round(decision.spam_log_odds, 1), decision.verdict == SPAM
+                self.mails.amend(key, log_odds=log_odds, is_plain_spam=is_spam)
+                change.senders.note(key, sender, self.mails[key].history.arrived)
+        self.mails.look_up_senders(keys)
 
     def _sum_up(self) -> None:
         reader, summary = self.survey.reader, self.change.summary

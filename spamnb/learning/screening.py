@@ -25,15 +25,15 @@ _Samples = Mapping[KnownFolder, Mapping[str, Entry]]
 
 
 def take_up_folders(folders: Sequence[KnownFolder], learned_spam: int) -> list[KnownFolder]:
-    """Those to check now: they, or the spam to compare them with, have grown or shrunk by half."""
-    listed = [folder for folder in folders if folder.found is not None]
-    new_spam = sum(len(f.copies.keys() - f.last_copies.keys()) for f in listed if f.label == SPAM)
+    """Those that are new, or that have grown or shrunk by half, as may the spam to compare."""
+    new_spam = sum(len(folder.new_copies()) for folder in folders if folder.label == SPAM)
     due = []
     for folder in folders:
         if folder.is_taken_for_good and folder.is_complete:
             spam = min(learned_spam + new_spam, _ENOUGH_SPAM)
             evidence = folder.mails * (1 + spam) if folder.mails >= FEWEST_MAILS else 0
-            if max(evidence, folder.checked_with) > _GROWTH * min(evidence, folder.checked_with):
+            less, more = sorted([evidence, folder.checked_with])
+            if more > _GROWTH * less or not folder.last.id:
                 folder.checked_with = evidence
                 due.append(folder)
     return due
@@ -63,14 +63,15 @@ def check_folders(folders: Sequence[KnownFolder], mails: Mails) -> bool:
 def _is_renamed_junk(folder: KnownFolder, mails: Mails) -> bool:
     """Most of it is all that a junk folder held, which is no rescue, or is such mail still."""
     junk = [other for other in mails.survey.folders if other.last.label == SPAM]
-    emptied = {f.last.id for f in junk if f.copies.keys().isdisjoint(f.last_copies)}
+    emptied = {f.last.id for f in junk if f.is_empty or f.copies.keys().isdisjoint(f.last_copies)}
     held = [mails[copy.key] for copy in folder.copies.values() if copy.key]
     spam = sum(
         (folder.mostly_spam and mail.learned == SPAM)
         or (mail.last_folder is not None and mail.last_folder.id in emptied)
         for mail in held
     )
-    return spam >= FEWEST_MAILS and spam > len(held) / 2
+    fewest = 1 if any(other.is_missing for other in junk) else FEWEST_MAILS
+    return spam >= fewest and spam > len(held) / 2
 
 
 def _sample(folder: KnownFolder, mails: Mails) -> dict[str, Entry]:

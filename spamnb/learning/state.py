@@ -25,6 +25,8 @@ class History(NamedTuple):
     """What has happened to a mail. The times are in seconds since 1970."""
 
     arrived: int = 0
+    stored: int = 0
+    """When its store got it. A move keeps that time, and a second delivery has a later one."""
     verdict: str = ""
     """Ours: the one that `sort` gave, or else the one in its headers."""
     is_verdict_on_top: bool = False
@@ -39,7 +41,7 @@ class History(NamedTuple):
     user_move: str = ""
     user_moved_at: float = 0
     is_plain_spam: bool = False
-    """By a look at inbox mail that no model had judged when it came."""
+    """By the verdict when it came to the inbox, or else by a later look at it."""
     gone_at: int = 0
     """When it was last found in no folder, if it still is."""
     is_gone_from_junk: bool = False
@@ -48,12 +50,12 @@ class History(NamedTuple):
         """Another view of the account, or a run that was cut off, sees our move only later."""
         return bool(self.moved_to) and self.moved_to == kind and not self.user_move
 
-    def stored(self) -> list[Any]:
+    def to_record(self) -> list[Any]:
         """Most mails have only the first few fields, and the rest are left off."""
         values = list(self)
-        while values and values[-1] is not None and not values[-1]:
+        while values and values[-1] == self._field_defaults[self._fields[len(values) - 1]]:
             values.pop()
-        return values[:1] if values[1:] == ["", False, None] else values
+        return values
 
 
 def history_of(ledger: Ledger, key: str) -> History:
@@ -95,6 +97,16 @@ class FolderRecord(NamedTuple):
         return self.label or (UNSURE if self.use == UNSURE else None)
 
 
+class NewCopy(NamedTuple):
+    """A message of a known mail that has turned up since the last run."""
+
+    folder: FolderRecord
+    is_delivery: bool = False
+    """Whether it looks just delivered: stored later than the mail was, and untouched."""
+    is_only_copy: bool = True
+    """Whether the mail has left the folder where it lay."""
+
+
 class MailState(NamedTuple):
     folder: FolderRecord | None
     """Where it lies. None if it has left the account."""
@@ -108,6 +120,6 @@ class MailState(NamedTuple):
     is_disputed: bool = False
     """Whether the command gives it under two classes."""
     has_known_sender: bool = False
-    """Looked up only for doubtful mail in the inbox."""
+    """Looked up only for inbox mail that is not clearly good."""
     is_unread_usual: bool = False
     """Whether the user leaves most good mail unread, so that the flag says nothing."""

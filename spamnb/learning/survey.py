@@ -148,11 +148,7 @@ class Survey:
         """
         listed = [folder for folder in self.folders if folder.found is not None]
         has_seen_all = all(folder.is_complete for folder in self.folders)
-        turned_up = {
-            folder.copies[stamp].key: (folder, stamp)
-            for folder in listed
-            for stamp in folder.copies.keys() - folder.last_copies.keys()
-        }
+        turned_up = {c.key: (f, stamp) for f in listed for stamp, c in f.new_copies().items()}
         for folder in listed:
             since = min(folder.empty_since or self._now, self._now) if folder.is_empty else 0
             is_believed = has_seen_all and self._now - since >= OLD_AFTER

@@ -26,7 +26,7 @@ def teach(mails: Mails, keys: Iterable[str]) -> None:
             del ledger.corrections[key]
         has_news = mail.history != mails.stored_histories[key]
         if has_news:
-            histories[key] = mail.history.stored()
+            histories[key] = mail.history.to_record()
 
         place = mails.places.get(key)
         if place is None or (mail.correction and label is None):

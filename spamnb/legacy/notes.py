@@ -52,16 +52,17 @@ def convert_notes(ledger: Ledger) -> None:
     for key, history in histories.items():
         if since := table.get(key):
             history = history._replace(user_move=History(*since).user_move)
-        table[key] = (
-            history._replace(gone_at=history.sorted_at) if key not in placed else history
-        ).stored()
+        if key not in placed:
+            history = history._replace(gone_at=history.sorted_at)
+            history = history._replace(is_gone_from_junk=history.moved_to == SPAM)
+        table[key] = history.to_record()
     ledger.drop("sorted")
     ledger.drop("settled")
 
 
 def _sorted(verdict: str, state: str, _: str, time: float, was_read: bool) -> History:
     moved_to = {"judged": "", "undone": INBOX}.get(state, verdict)
-    return History(int(time), verdict, sorted_at=int(time), moved_to=moved_to, was_read=was_read)
+    return History(int(time), 0, verdict, sorted_at=int(time), moved_to=moved_to, was_read=was_read)
 
 
 def _with_note(history: History | None, folder: FolderRecord, arrived: int, *note: Any) -> History:

@@ -82,10 +82,6 @@ def find_account(
     return None
 
 
-def is_account(given: str) -> bool:
-    return is_url(given) or find_account(given) is not None
-
-
 def is_meant(folder: Folder, source: str) -> bool:
     """Whether `source` is this folder's path or name, or a plain directory above it."""
     if not os.path.exists(source):

@@ -104,5 +104,5 @@ class Mover:
                         ledger.records(FOLDERS)[folder.key] = folder.record()._asdict() | {
                             "token": ""
                         }
-                ledger.records(HISTORIES)[move.key] = history.stored()
+                ledger.records(HISTORIES)[move.key] = history.to_record()
             self._change.save()

@@ -70,4 +70,4 @@ def plan_undoing(run: Run, numbers: Collection[int]) -> None:
             else:
                 continue
             history = run.mails[move.key].history._replace(moved_to=INBOX)
-            run.change.ledger.records(HISTORIES)[move.key] = history.stored()
+            run.change.ledger.records(HISTORIES)[move.key] = history.to_record()

@@ -8,7 +8,7 @@ from spamnb.errors import SpamnbError
 from spamnb.learning.folders import KnownFolder, account_id, folder_records, known_folders
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Account, Folder, Role
-from spamnb.mailboxes.roles import is_named, junk_folder
+from spamnb.mailboxes.roles import is_named, junk_folder, use_of_path
 from spamnb.store.ledger import Ledger
 
 
@@ -51,5 +51,6 @@ def target_name(decision: Decision, inbox: Folder, folders: Sequence[KnownFolder
 
 def _junk_name(inbox: Folder, folders: Sequence[KnownFolder]) -> str:
     # The user may have told `train` that a folder of unknown name is junk.
-    junk = junk_folder(inbox, [known.folder._replace(role=known.role) for known in folders])
+    named = [known.folder._replace(role=known.role) for known in folders]
+    junk = junk_folder(inbox, [folder for folder in named if use_of_path(folder.prefix) != "trash"])
     return junk.name if junk else inbox.prefix + [*folders[0].account.config.junk, "Junk"][0]

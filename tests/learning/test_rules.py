@@ -3,7 +3,7 @@
 import pytest
 
 from spamnb.learning.rules import deed_of, users_move, wanted_class
-from spamnb.learning.state import DAY, FolderRecord, History, MailState, UserMove
+from spamnb.learning.state import DAY, FolderRecord, History, MailState, NewCopy, UserMove
 from spamnb.mailboxes.message import Flags
 from spamnb.senders.book import Deed
 from spamnb.store.ledger import Correction
@@ -60,6 +60,10 @@ def state(folder, flags, facts):
         (INBOX, FLAGGED, 0, DOUBTFUL, "ham"),
         (INBOX, Flags(junk=True), 0, DOUBTFUL | {"user_move": RESCUED}, "ham"),
         (INBOX, READ, 99, DOUBTFUL, None),
+        (INBOX, READ, 0, {"log_odds": -7}, "ham"),
+        (INBOX, READ, 99, {"log_odds": -4}, None),
+        (INBOX, READ, 0, {"log_odds": -4} | KNOWN, "ham"),
+        (JUNK, UNREAD, 0, {"user_move": RESCUED, "learned": "spam"}, "ham"),
         (INBOX, READ, 6, DOUBTFUL | KNOWN, None),
         (INBOX, READ, 7, DOUBTFUL | KNOWN, "ham"),
         (INBOX, READ, 99, {"is_plain_spam": True} | KNOWN, None),
@@ -111,7 +115,21 @@ def test_what_a_mail_teaches(folder, flags, days, facts, label):
     ],
 )
 def test_what_the_user_has_done(last, folder, facts, move):
-    assert users_move(state(folder, UNREAD, facts | {"last_folder": last})) == move
+    mail = state(folder, UNREAD, facts | {"last_folder": last})
+    assert users_move(mail, NewCopy(folder)) == move
+
+
+@pytest.mark.parametrize(
+    ("new", "move"),
+    [
+        (None, None),
+        (NewCopy(INBOX, is_delivery=False, is_only_copy=False), RESCUED),
+        (NewCopy(INBOX, is_delivery=True, is_only_copy=False), None),
+        (NewCopy(INBOX, is_delivery=True, is_only_copy=True), FILED),
+    ],
+)
+def test_only_a_copy_that_turns_up_and_is_no_delivery_is_a_rescue(new, move):
+    assert users_move(state(INBOX, UNREAD, OUR_SPAM | {"last_folder": JUNK}), new) == move
 
 
 @pytest.mark.parametrize(

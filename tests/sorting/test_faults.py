@@ -176,3 +176,13 @@ def test_a_spam_that_comes_again_after_it_was_deleted_is_no_rescue(ann):
     ann.add(SPAM)
     sort(ann)
     assert classes() == {"ham": 30, "spam": 30}
+
+
+def test_a_small_junk_folder_that_is_renamed_is_no_rescue(ann):
+    for path in ann.root.glob(".Junk/cur/*"):
+        path.unlink()
+    ann.add(SPAM)
+    sort(ann)
+    (ann.root / ".Junk").rename(ann.root / ".Stuff")
+    sort(ann)
+    assert classes() == {"ham": 30, "spam": 30}

@@ -165,3 +165,72 @@ def test_a_forwarded_spam_is_learned_and_the_note_around_it_is_not(model):
     run("train", "--spam", "-", "--attached", stdin=forward)
     assert spamnb.forget([forward]).forgotten == 0 and spamnb.forget([SPAM]).forgotten == 1
     assert "no mail attached" in failure("train", "--ham", "-", "--attached", stdin=HAM)
+
+
+def is_known(number):
+    return spamnb.Classifier().classify(from_shop(number)).is_vouched
+
+
+def test_deleting_a_spam_from_junk_does_not_rescue_its_copy_in_a_list(ann):
+    ann.add(from_shop(1001))
+    ann.add(b"X-Spamnb: spam; x\n" + from_shop(1001), ".Lists")
+    sort(ann)
+    next(ann.root.glob(".Junk/new/*")).unlink()
+    sort(ann)
+    assert classes() == {"ham": 30, "spam": 30} and not is_known(1002)
+
+
+def test_a_copy_out_of_junk_is_a_rescue_and_is_not_undone_twice(ann):
+    ann.add(from_shop(1001))
+    sort(ann)
+    ann.add(from_shop(1001), flags="")
+    sort(ann, "--undo")
+    assert ann.mails("") == [from_shop(1001)] and is_known(1002)
+
+
+@pytest.mark.parametrize("route", [[""], [".Trash", ""]])
+def test_a_rescue_of_a_delivered_verdict_saves_a_mail_that_came_meanwhile(ann, route):
+    path = ann.add(b"X-Spamnb: spam; x\n" + from_shop(1001), ".Junk")
+    for folder in route:
+        sort(ann)
+        path = ann.move(path, folder)
+    ann.add(from_shop(1002))
+    sort(ann)
+    assert from_shop(1002) in ann.mails("")
+
+
+def test_a_fresh_start_keeps_a_rescue(ann):
+    path = ann.add(from_shop(1001), ".Junk")
+    sort(ann)
+    ann.move(path, "")
+    sort(ann)
+    run("train", ann, "--fresh")
+    sort(ann)
+    assert ann.mails("") == [from_shop(1001)] and is_known(1002)
+
+
+def test_a_blocked_senders_mail_teaches_nothing_though_train_sees_it_first(ann, home):
+    write(home / CONFIG, 'block = ["@loud.example"]')
+    ann.add(HAM.replace(b"ann@example.com", b"y@loud.example"), flags="S")
+    run("train", ann)
+    sort(ann)
+    assert classes() == {"ham": 30, "spam": 30} and ann.mails("") == []
+
+
+def test_spam_is_not_moved_into_a_junk_folder_that_lies_in_the_trash(ann):
+    (ann.root / ".Junk").rename(ann.root / ".Trash.Junk")
+    ann.add(SPAM)
+    sort(ann)
+    assert ann.mails(".Junk") == [SPAM]
+
+
+def test_over_imap_an_unread_rescue_of_a_delivered_verdict_stays(user):
+    login = user.url, "--password-command", f"echo {PASSWORD}"
+    for number in range(30):
+        user.add("Archive", about("ham", number), ["\\Seen"], days_old=50)
+        user.add("Junk", about("spam", number), ["\\Seen"], days_old=50)
+    user.add("Junk", b"X-Spamnb: spam; x\n" + SPAM)
+    sort(*login)
+    user.add("INBOX", rescued := b"X-Spamnb: spam; x\n" + from_shop(1001))
+    sort(*login)
+    assert user.mails("INBOX") == [(rescued, [])] and is_known(1002)
