@@ -1,14 +1,17 @@
-"""Replace a model so that readers and crashes see the old one or the new, never a mix."""
+"""Change a model so that readers and crashes see the old one or the new, never a mix."""
 
 import fcntl
 import os
+import pickle
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from spamnb.config import link_usual_model
 from spamnb.errors import SpamnbError
+from spamnb.store.counts import Change
+from spamnb.store.format2 import PROTOCOL, SEAL_START, Format2, seal
 
 
 @contextmanager
@@ -43,6 +46,43 @@ def replacing(path: str, backup: bool = False) -> Iterator[BinaryIO]:
         if backup and os.path.isfile(path):
             with _temporary(backup_path(path), like=path) as copy, open(path, "rb") as old:
                 copy.writelines(iter(lambda: old.read(1 << 20), b""))
+
+
+def may_append(path: str) -> bool:
+    """A file with a second name may be someone's snapshot, which must not change."""
+    return os.stat(path).st_nlink == 1 and os.access(path, os.W_OK)
+
+
+def append(path: str, stored: Format2, changes: list[Change], records: Any) -> None:
+    """Call it with the lock held. Until the seal is written, readers and crashes see no change."""
+    plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
+    change = {"changes": plain, "records": records}
+    record = pickle.dumps(change, PROTOCOL)  # for plain values, just what `joblib.dump` writes
+    end, tail = stored.tail_start + len(stored.tail), stored.tail + record
+    with open(path, "r+b", buffering=0) as file:
+        # Root may be writing in a user's folder, where the name could now lead anywhere.
+        if not os.path.samestat(os.fstat(file.fileno()), stored.file.status):
+            raise OSError(0, "it was replaced meanwhile")
+        try:
+            file.truncate(end)  # what a killed writer left
+            file.seek(end)
+            # Cutting this byte off after the seal gives the file another size. Its time may not
+            # change, and whoever has just read the old seal would take that for current.
+            record += b"\0"
+            while record:
+                record = record[file.write(record) :]
+            os.fsync(file.fileno())
+        except OSError:
+            with suppress(OSError):
+                file.truncate(end)
+            raise
+        os.pwrite(file.fileno(), seal(stored.tail_start, tail), SEAL_START)
+        file.truncate(stored.tail_start + len(tail))
+        os.fsync(file.fileno())
+    stored.tail = tail
+    stored.journal.append(change)
+    stored.changes += changes
+    stored.file.status = os.stat(path)
 
 
 def backup_path(path: str) -> str:

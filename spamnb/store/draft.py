@@ -9,8 +9,7 @@ from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import is_fit_current, unfitted
 from spamnb.scoring.public import needs_own_ham
-from spamnb.store import writing
-from spamnb.store.atomic import replacing
+from spamnb.store.atomic import append, may_append, replacing
 from spamnb.store.blocks import zstd
 from spamnb.store.counts import Change
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
@@ -111,9 +110,10 @@ class Draft:
         changes, journal_bytes = self._pending(), len(stored.tail)
         is_due = _needs_new_fit(stored, changes)
         if records := self.ledger.record_changes(in_journal=len(stored.changes)):
-            if not writing.may_append(path):
+            if not may_append(path):
                 return self.rewrite(path)
-            self._append(path, stored, changes, records)
+            append(path, stored, changes, records)
+            self.ledger.saved_in(stored)
         if is_due or _passes(journal_bytes, len(stored.tail), _JOURNAL_BYTES):
             # The change is safe by now. Where memory or the disk is short, a later run folds it.
             with suppress(Exception):  # short of memory, an import can raise nearly anything
@@ -137,14 +137,6 @@ class Draft:
         self.ledger.saved_in(self.file.stored)
         return self.sizes()
 
-    def _append(self, path: str, stored: Format2, changes: list[Change], records: Any) -> None:
-        assert self.file
-        plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
-        writing.append(path, stored, {"changes": plain, "records": records})
-        stored.changes += changes
-        self.file.signature = signature_at(path)
-        self.ledger.saved_in(stored)
-
     def _pending(self) -> list[Change]:
         """The mails to add to the stored counts, and then those to take out."""
         pairs = self.ledger.entries.changes().values()
@@ -155,8 +147,6 @@ class Draft:
 
 def prepare_to_fold() -> None:
     """Import what a fold needs, which takes 0.15 s. Call it while workers read the mail."""
-    import joblib  # noqa: F401
-
     import spamnb.store.folding  # noqa: F401
 
 

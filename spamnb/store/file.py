@@ -23,9 +23,7 @@ class ModelFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        file = OpenFile(path)
-        self.signature: tuple[int, ...] | None = _signature(file.status)
-        self.stored = _read_format(file)
+        self.stored = _read_format(OpenFile(path))
         self.version, self.settings = self.stored.version, self.stored.settings
         self.site = site_file(self.settings.site)
 
@@ -40,6 +38,10 @@ class ModelFile:
         """Whether the file, and any site's model below it, are still as they were read."""
         now = signature_at(self.path), signature_at(self.settings.site)
         return now == (self.signature, self.site.signature if self.site else None)
+
+    @property
+    def signature(self) -> tuple[int, ...]:
+        return _signature(self.stored.file.status)
 
     def records(self, name: str) -> Records:
         return self.stored.records(name)

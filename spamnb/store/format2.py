@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from spamnb.store.blocks import Blocks, StoredTerms
 
 VERSION = 2
+PROTOCOL = 3  # pickle's last without frames, so that bytes lie in the file just as they are
 
 _SEAL = struct.Struct("<8s3Q")
 _SEAL_KEY = b"X\x04\0\0\0sealq\x04C" + bytes([_SEAL.size])
