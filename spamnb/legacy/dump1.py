@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from spamnb.bayes.counts import Features
+from spamnb.store.dump import DumpReader
 from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY, Correction
-from spamnb.store.load import DumpReader
 from spamnb.store.terms import pack_features
 
 

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from spamnb.bayes.counts import WORD, Counts, Features, Row, good_and_spam
 from spamnb.features.fields import FIELDS
 from spamnb.scoring.fitted import SURE, Fit, logit
-from spamnb.store.counts import load_sums
 from spamnb.store.ledger import CORRECTIONS, FORMAT_1_KEYS, HISTORY, MAILS
-from spamnb.store.model import Model, Settings
+from spamnb.store.model import Model, Settings, load_sums
 from spamnb.store.opened import OpenFile
 from spamnb.store.records import Records, to_json
 from spamnb.store.spool import Spool, Spooled

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 from spamnb.config import link_usual_model
 from spamnb.errors import SpamnbError
-from spamnb.store.counts import Change
 from spamnb.store.format2 import PROTOCOL, SEAL_START, Format2, seal
+from spamnb.store.model import Change
 
 
 @contextmanager
@@ -79,10 +79,10 @@ def append(path: str, stored: Format2, changes: list[Change], records: Any) -> N
         os.pwrite(file.fileno(), seal(stored.tail_start, tail), SEAL_START)
         file.truncate(stored.tail_start + len(tail))
         os.fsync(file.fileno())
+        stored.file.status = os.fstat(file.fileno())
     stored.tail = tail
     stored.journal.append(change)
     stored.changes += changes
-    stored.file.status = os.stat(path)
 
 
 def backup_path(path: str) -> str:

@@ -11,11 +11,10 @@ from spamnb.scoring.fitted import is_fit_current, unfitted
 from spamnb.scoring.public import needs_own_ham
 from spamnb.store.atomic import append, may_append, replacing
 from spamnb.store.blocks import zstd
-from spamnb.store.counts import Change
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import MAILS, Ledger, Packed
-from spamnb.store.model import Model, Settings
+from spamnb.store.model import Change, Model, Settings
 from spamnb.store.spool import Spool
 
 _JOURNAL_BYTES = 1_000_000

@@ -5,9 +5,8 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Union
 
 from spamnb.errors import SpamnbError
-from spamnb.store.counts import SummedCounts
 from spamnb.store.format2 import VERSION, Format2
-from spamnb.store.model import Model
+from spamnb.store.model import Model, SummedCounts
 from spamnb.store.opened import OpenFile
 from spamnb.store.records import Records
 

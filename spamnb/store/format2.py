@@ -16,8 +16,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import from_stored
-from spamnb.store.counts import Change, StoredCounts
-from spamnb.store.model import Model, Settings
+from spamnb.store.model import Change, Model, Settings, StoredCounts
 from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
 from spamnb.store.table import PackedTable

@@ -1,7 +1,7 @@
 """The record of each mail learned. The counts are its column sums."""
 
 from collections.abc import Iterator, MutableMapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import WORD, Features
 from spamnb.store.blocks import StoredTerms
@@ -16,7 +16,6 @@ FORMAT_1_KEYS = "format 1 keys"
 
 Packed = bytes | Spooled | StoredTerms
 """A mail's terms, or the place where they lie."""
-Value = TypeVar("Value")
 
 
 class Entry(NamedTuple):
@@ -53,41 +52,11 @@ class Correction(NamedTuple):
     """The class of the folder that the mail was last seen in, if it has been seen."""
 
 
-class _Typed(MutableMapping[str, Value]):
-    """A table of records whose values come back as a named tuple."""
-
-    def __init__(self, records: Records) -> None:
-        self.records = records
-
-    def __setitem__(self, key: str, value: Value) -> None:
-        self.records[key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self.records[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self.records
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.records)
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def __bool__(self) -> bool:
-        return bool(self.records)
-
-
-class Corrections(_Typed[Correction]):
-    def __getitem__(self, key: str) -> Correction:
-        return Correction(*self.records[key])
-
-
-class Entries(_Typed[Entry]):
+class Entries(MutableMapping[str, Entry]):
     """By key: the mail's identity, and for text without headers "+" and a hash of its path."""
 
     def __init__(self, records: Records, stored: Stored | None) -> None:
-        super().__init__(records)
+        self.records = records
         self.start_from(stored)
 
     def start_from(self, stored: Stored | None) -> None:
@@ -112,6 +81,18 @@ class Entries(_Typed[Entry]):
         self._saved.setdefault(key, self[key])
         del self._current[key], self.records[key]
 
+    def __contains__(self, key: object) -> bool:
+        return key in self.records
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.records)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __bool__(self) -> bool:
+        return bool(self.records)
+
     def labels(self) -> dict[str, str]:
         """Each mail's class. This and `versions` are far quicker than making every Entry."""
         return {key: record[0] for key, record in self.records.as_dict().items()}
@@ -132,7 +113,8 @@ class Ledger:
         self._stored = stored
         self._tables: dict[str, Records] = {}
         self.entries = Entries(self.records(MAILS), stored)
-        self.corrections = Corrections(self.records(CORRECTIONS))
+        self.corrections: MutableMapping[str, Correction] = self.records(CORRECTIONS)
+        self.records(CORRECTIONS).make_value = Correction._make
 
     def records(self, name: str) -> Records:
         """A named table of JSON values that is saved with the model. Assign to change a value."""

@@ -1,13 +1,22 @@
-"""What scoring needs of a model: its settings, its counts and the fit."""
+"""What scoring needs of a stored model: its settings, its counts and the fit."""
 
-from collections.abc import Mapping
+from array import array
+from collections import Counter
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
+from operator import add
 from typing import Any, NamedTuple
 
-from spamnb.bayes.counts import Counts
+from spamnb.bayes.counts import SPAM, Counts, Row, add_moments
 from spamnb.features.extract import Extractor
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.scoring import fitted
 from spamnb.scoring.judge import Judge, Options
+from spamnb.store.table import PackedTable, Table
+from spamnb.store.terms import HashedMail, term_ids
+
+Change = tuple[int, str, bool, HashedMail]
+"""+1 or -1, a class, whether the mail is public, and the mail."""
 
 
 class Settings(NamedTuple):
@@ -38,3 +47,102 @@ class Model(NamedTuple):
 
     def judge(self, options: Options) -> Judge:
         return Judge(self.counts, self.fit, options, self.settings.vocabulary)
+
+
+class StoredCounts(Counts):
+    """Its tables, and in `holding` the corrections of its journal, by id."""
+
+    def __init__(
+        self,
+        sums: Mapping[str, Any],
+        tables: Mapping[str, PackedTable],
+        stems: Callable[[], Iterable[str]],
+    ) -> None:
+        super().__init__()
+        load_sums(self, sums)
+        self._stored_classes, self._stored_stems = self.classes, stems
+        self._tables = {f: Table(f, packed, len(self.mails)) for f, packed in tables.items()}
+        self._new_stems: list[str] = []
+        self._is_corrected = False
+
+    def correct(self, changes: Sequence[Change]) -> None:
+        measured: dict[tuple[str, int], list[dict[str, int]]] = {}
+        for sign, label, public, mail in changes:
+            self.add_terms(label, mail.id_arrays(), sign)
+            self._is_corrected = True
+            self._new_stems.append(mail.stems)
+            measured.setdefault((label, sign), []).append(mail.measurements)
+            if public and label != SPAM:
+                self.public_ham += sign
+        for (label, sign), mails in measured.items():
+            add_moments(self.moments[label], mails, sign)
+            self.add_mails(label, sign * len(mails))
+
+    def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
+        ids = term_ids(field, terms)
+        table = self._tables.get(field)
+        if table and not self._is_corrected:
+            return table.rows_of(ids)
+        stored = dict(zip(self._stored_classes, zip(*table.rows_of(ids)))) if table else {}
+        by_class = []
+        for label in self.mails:
+            counts: Iterable[int] = stored.get(label) or repeat(0, len(ids))
+            if corrections := self.holding.get((field, label)):
+                counts = map(add, counts, map(corrections.get, ids, repeat(0)))
+            by_class.append(counts)
+        return zip(*by_class)
+
+    def without(self, field: str, terms: Collection[str], ids: Container[Hashable]) -> Any:
+        kept = [term for term, id in zip(terms, term_ids(field, terms)) if id not in ids]
+        return memoryview(array(terms.format, kept)) if isinstance(terms, memoryview) else kept
+
+    def stems(self) -> set[str]:
+        stems = set(" ".join(self._new_stems).split())
+        for text in self._stored_stems():
+            stems.update(text.split())
+        return stems
+
+    def terms(self) -> int:
+        return sum(map(len, self._tables.values()))
+
+
+class SummedCounts(Counts):
+    """Those of a user of `serve --models`: the site's, plus the user's own."""
+
+    def __init__(self, *parts: Counts) -> None:
+        super().__init__()
+        self._parts = [part for part in parts if part.mails]
+        for part in self._parts:
+            self.public_ham += part.public_ham
+            self.totals.update(part.totals)
+            for label, mails in part.mails.items():
+                self.add_mails(label, mails)
+                self.moments[label].update(part.moments[label])
+
+    def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
+        terms = terms if isinstance(terms, memoryview) else list(terms)
+        columns: dict[str, list[Iterable[int]]] = {label: [] for label in self.mails}
+        for part in self._parts:
+            for label, column in zip(part.mails, zip(*part.rows_of(field, terms))):
+                columns[label].append(column)
+        return zip(*(map(sum, zip(*parts)) for parts in columns.values()))
+
+    def without(self, field: str, terms: Collection[str], ids: Container[Hashable]) -> Any:
+        return self._parts[0].without(field, terms, ids) if self._parts else terms
+
+    def stems(self) -> set[str]:
+        return {stem for part in self._parts for stem in part.stems()}
+
+    def terms(self) -> int:
+        return sum(part.terms() for part in self._parts)
+
+
+def load_sums(counts: Counts, sums: Mapping[str, Any]) -> None:
+    """Set all that is not counted by term. Every format stores these alike."""
+    counts.mails = dict(sums["classes"])
+    counts.public_ham = sums["public_ham"]
+    for field, by_class in sums["totals"].items():
+        for label, total in by_class.items():
+            counts.totals[field, label] = total
+    for label, moments in sums["moments"].items():
+        counts.moments[label] = Counter(moments)

@@ -1,7 +1,7 @@
 """A stored table of JSON values, in which one key can be found without reading the others."""
 
 from codecs import getdecoder, getencoder
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 _SEARCHES_BEFORE_SPLITTING = 200
@@ -20,21 +20,22 @@ class Records(MutableMapping[str, Any]):
         self._searches = 0
         self._saved: dict[str, str | None] = {}
         """What each key that has been assigned to held before."""
+        self.make_value: Callable[[Any], Any] = lambda parsed: parsed
 
     def __getitem__(self, key: str) -> Any:
         if (text := self.text(key)) is None:
             raise KeyError(key)
         import json  # most deliveries find no key, and need not load it
 
-        return json.loads(text)
+        return self.make_value(json.loads(text))
 
     def __setitem__(self, key: str, value: Any) -> None:
-        self.set_text(key, to_json(value))
+        self._set_text(key, to_json(value))
 
     def __delitem__(self, key: str) -> None:
         if key not in self:
             raise KeyError(key)
-        self.set_text(key, None)
+        self._set_text(key, None)
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and self.text(key) is not None
@@ -59,7 +60,7 @@ class Records(MutableMapping[str, Any]):
 
     def clear(self) -> None:
         for key in list(self):
-            self.set_text(key, None)
+            del self[key]
 
     def text(self, key: str) -> str | None:
         self._searches += 1
@@ -70,7 +71,7 @@ class Records(MutableMapping[str, Any]):
         line = next(self._lines_holding(b"\n%b\t" % _escape(key)[0]), None)
         return line[1] if line else None
 
-    def set_text(self, key: str, text: str | None) -> None:
+    def _set_text(self, key: str, text: str | None) -> None:
         self._saved.setdefault(key, self.text(key))
         self._changes[key] = text
         if self._texts is not None:

@@ -13,8 +13,8 @@ from spamnb.features.fields import FIELDS
 from spamnb.scoring.held_out import held_out_log_odds
 from spamnb.store.blocks import BLOCK_MAILS, Blocks, StoredTerms, pack_block, sizes_and_gaps
 from spamnb.store.counting import StemPool, TableBuilder, sorted_distinct
-from spamnb.store.counts import StoredCounts
 from spamnb.store.ledger import Entry
+from spamnb.store.model import StoredCounts
 from spamnb.store.spool import Spool, fetch
 from spamnb.store.terms import HashedMail, id_type
 

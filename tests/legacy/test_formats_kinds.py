@@ -17,10 +17,9 @@ from helpers import HAM, ROOT, SPAM, about, make_corpus, write
 import spamnb
 from spamnb.learning.correction import correct
 from spamnb.store.draft import Draft
-from spamnb.store.dump import dump_lines
+from spamnb.store.dump import dump_lines, load_dump
 from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Correction
-from spamnb.store.load import load_dump
 
 FORMATS = ROOT / "tests/formats"
 MIXED = {"ham": 5, "spam": 6, "work": 7}
