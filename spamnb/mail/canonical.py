@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamnb.errors import Unreadable
-from spamnb.mail import compression, header, limits, route
-from spamnb.mail.subject import untagged
+from spamnb.mail import compression, header, limits, traces
 
 # What the sender's program or a mailing list writes. Any other field may be a later program's
 # mark, which would make the mail look new and could give its label away.
@@ -41,7 +40,6 @@ _LEAD = (
 _USUAL_LEAD = rb"From [^\s:].*+\n(?=[\w-]++:)"  # quicker to compile, which each delivery does
 _LEAD_STARTS = (b"From ", b">From ", b"X-Spam", b"\n", b" ", b"\t", codecs.BOM_UTF8)
 _MOST_QUOTED_LINES = 100_000
-_LONGEST_REPORT = 50_000
 _CONTROL_CODES = bytes([*range(0x00, 0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 
 
@@ -108,22 +106,13 @@ def _from_lines(data: bytes, wrappers_left: int) -> Canonical:
         notes.update(reversed(header.split_fields(data[:start])))
     stored = data[:end].strip()
     body = _unquoted(data[end : end + limits.BODY_BYTES])
-    if wrappers_left and _may_be_wrapper(notes, body):
-        from spamnb.mail.wrapper import enclosed_mail
-
-        if enclosed := enclosed_mail([*notes.items(), *fields], body):
-            original = _from_lines(enclosed, wrappers_left - 1)
-            return original._replace(notes=original.notes | notes, header=stored)
+    may_be_wrapper = wrappers_left and notes.get("content-type", b"").startswith(b"multipart/mixed")
+    if may_be_wrapper and (enclosed := traces.enclosed_mail([*notes.items(), *fields], body)):
+        original = _from_lines(enclosed, wrappers_left - 1)
+        return original._replace(notes=original.notes | notes, header=stored)
     used = _used_fields(fields)
     head = b"\n".join([_LINE_STARTS[name] + value for name, value in used])
     return Canonical(head, body, notes, stored, used)
-
-
-def _may_be_wrapper(notes: dict[str, bytes], body: bytes) -> bool:
-    if not notes.get("content-type", b"").startswith(b"multipart/mixed"):
-        return False
-    start = body[:_LONGEST_REPORT]
-    return b"message/rfc822" in start or b"x-spam-type=original" in start
 
 
 def _used_fields(fields: header.Fields) -> header.Fields:
@@ -134,13 +123,13 @@ def _used_fields(fields: header.Fields) -> header.Fields:
             received.append(value)
         elif name == "subject":
             # A filter adds the field to hold its tag, so an empty one counts as none.
-            if subject := untagged(value):
+            if subject := traces.untagged(value):
                 used.append((name, subject))
         elif name in _USED_FIELDS:
             used.append((name, _on_one_line(value)) if _LINE_FEED in value else field)
     if not used and "subject" in dict(fields):
         used.append(("subject", b""))  # still a mail, and not plain text
-    return [("received", _on_one_line(hop)) for hop in route.origin(received)] + used
+    return [("received", _on_one_line(hop)) for hop in traces.origin(received)] + used
 
 
 def _on_one_line(value: bytes) -> bytes:
