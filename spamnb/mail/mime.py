@@ -1,11 +1,10 @@
 """Read a mail as its reader would see it."""
 
 from spamnb.mail import limits
-from spamnb.mail.blanks import collapsed
 from spamnb.mail.body import Body
 from spamnb.mail.canonical import Canonical
 from spamnb.mail.decoding import header_text
-from spamnb.mail.direction import as_read
+from spamnb.mail.invisible import as_read, collapsed
 from spamnb.mail.parts import Content, Part
 
 

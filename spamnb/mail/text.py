@@ -3,8 +3,7 @@
 import re
 
 from spamnb.mail import limits
-from spamnb.mail.blanks import without_floods
-from spamnb.mail.direction import END_OF_BOX, as_read
+from spamnb.mail.invisible import END_OF_BOX, as_read, without_floods
 from spamnb.mail.parts import CALENDAR, Content, Part
 
 _HTML_STARTS = ("<!doctype html", "<html", "<body")

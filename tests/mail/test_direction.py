@@ -5,8 +5,8 @@ import base64
 import pytest
 from helpers import mail
 
-from spamnb.mail.blanks import collapsed
 from spamnb.mail.canonical import canonical
+from spamnb.mail.invisible import collapsed
 from spamnb.mail.mime import Mail
 
 LRE, RLE, PDF, LRO, RLO = "\u202a\u202b\u202c\u202d\u202e"

@@ -7,7 +7,7 @@ the HTML parsers that we measured take seconds or gigabytes on a few kB of misne
 import re
 
 from spamnb.mail import limits
-from spamnb.mail.blanks import without_floods
+from spamnb.mail.invisible import without_floods
 from spamnb.mail.memo import remembered
 
 NAME = r"[^\s/>][^\s/>=]*+"

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from spamnb.mail.direction import LEFT_OVERRIDE, RIGHT_OVERRIDE
 from spamnb.mail.html import css
 from spamnb.mail.html.css import BLACK, FONT_PIXELS, UNKNOWN, WHITE, Colour, colour, pixels
+from spamnb.mail.invisible import LEFT_OVERRIDE, RIGHT_OVERRIDE
 from spamnb.mail.memo import remembered
 
 SMALLEST_FONT, _SMALLEST_BOX = 4, 3  # pixels

@@ -2,10 +2,10 @@
 
 import re
 
-from spamnb.mail.direction import END_OF_BOX
 from spamnb.mail.html.css import UNKNOWN_VALUE, plain_css
 from spamnb.mail.html.markup import NAME, RAW_TEXT, unescape
 from spamnb.mail.html.style import style_of
+from spamnb.mail.invisible import END_OF_BOX
 
 BLOCKS = frozenset(
     "address article aside blockquote center dd details dir div dl dt fieldset figcaption figure "
