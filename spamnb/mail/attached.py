@@ -4,8 +4,7 @@ from spamnb.mail import limits
 from spamnb.mail.body import part_within
 from spamnb.mail.canonical import Canonical, canonical
 from spamnb.mail.decoding import undo_transfer
-from spamnb.mail.parts import ENCLOSED_MAIL, Part
-from spamnb.mail.scanner import find_parts
+from spamnb.mail.parts import ENCLOSED_MAIL, Part, find_parts
 
 
 def attached_mails(raw: bytes) -> list[bytes]:

@@ -5,8 +5,15 @@ from typing import NamedTuple
 from spamnb.mail import limits
 from spamnb.mail.decoding import header_text, to_text, undo_transfer
 from spamnb.mail.invisible import as_read
-from spamnb.mail.parts import CALENDAR_FILES, ENCLOSED_MAIL, SIGNED, Content, Part, part_at
-from spamnb.mail.scanner import find_parts
+from spamnb.mail.parts import (
+    CALENDAR_FILES,
+    ENCLOSED_MAIL,
+    SIGNED,
+    Content,
+    Part,
+    find_parts,
+    part_at,
+)
 from spamnb.mail.text import read_content
 
 

@@ -1,4 +1,8 @@
-"""One part of a MIME body: what its header says of it, where it lies, and what it shows."""
+"""Find the parts of a MIME body, in one pass and at any depth, and what each header says of one.
+
+The standard library's parser is recursive, has no limits, and loses the text of the broken
+mails in docs/mail.md. This one leaves each part's content where it lies.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,18 +18,21 @@ CALENDAR = "text/calendar"
 CALENDAR_FILES = ("application/ics", "application/calendar", "application/x-ical")
 
 _READ_TYPES = ("text/", "message/", "multipart/", *SIGNED)
+_READ_AS = dict.fromkeys([*CALENDAR_FILES, "text/x-vcalendar"], CALENDAR)
 _TYPE_BY_SUFFIX = {
-    "eml": "message/rfc822",
-    "mht": "message/rfc822",
-    "htm": "text/html",
-    "html": "text/html",
-    "shtml": "text/html",
-    "xhtml": "text/html",
+    **dict.fromkeys(["eml", "mht"], "message/rfc822"),
+    **dict.fromkeys(["htm", "html", "shtml", "xhtml"], "text/html"),
     "ics": CALENDAR,
     "txt": "text/plain",
     "p7m": "application/pkcs7-mime",
 }
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,80}")
+_DASHED_LINE = rb"--(?<![^\n]--)(.{0,1000}+)"
+_EMPTY_PARTS = rb"(.*+\n)(?>\n*+\1)*+"
+_LAST_SMALL_PARTS = 10
+_ANY_DELIMITER = rb"(?im)^--(\S.{0,200}?)[ \t]*+\ncontent-"
+# A search for a boundary that is never used runs to the end of the mail.
+_MOST_MISSING_BOUNDARIES = 10
 
 
 class Content(NamedTuple):
@@ -41,11 +48,9 @@ class Content(NamedTuple):
 
 
 class Part:
-    media_type: str
-
     def __init__(self, fields: header.Fields, start: int, parent: "Part | None" = None) -> None:
         values = dict(reversed(fields))
-        is_in_digest = parent is not None and parent.media_type == "multipart/digest"
+        is_in_digest: bool = parent is not None and parent.read_as == "multipart/digest"
         self.media_type, self.options, self.encoding, self.file_name, self.description = _declared(
             values.get("content-type", b"")[: limits.FIELD_BYTES],
             values.get("content-disposition", b"")[: limits.FIELD_BYTES],
@@ -57,23 +62,12 @@ class Part:
         self.has_parts = False
         self.start = self.stop = start
         """Of a multipart, this is what stands before its first part."""
-
-    @property
-    def read_as(self) -> str:
-        """Its media type. A file of no stated type opens by its name."""
-        if self.media_type in (*CALENDAR_FILES, "text/x-vcalendar"):
-            return CALENDAR
-        if self.media_type != "application/octet-stream":
-            return self.media_type
-        return _TYPE_BY_SUFFIX.get(self.file_name.rpartition(".")[2].lower(), self.media_type)
-
-    @property
-    def is_read(self) -> bool:
-        return self.read_as.startswith(_READ_TYPES)
-
-    @property
-    def is_multipart(self) -> bool:
-        return self.media_type.startswith("multipart/")
+        self.read_as: str = _READ_AS.get(self.media_type, self.media_type)
+        if self.media_type == "application/octet-stream":  # of no stated type, so opened by name
+            suffix = self.file_name.rpartition(".")[2].lower()
+            self.read_as = _TYPE_BY_SUFFIX.get(suffix, self.media_type)
+        self.is_read = self.read_as.startswith(_READ_TYPES)
+        self.is_multipart = self.media_type.startswith("multipart/")
 
     @property
     def is_encoded(self) -> bool:
@@ -106,3 +100,105 @@ def part_at(data: bytes, start: int, parent: Part | None) -> Part:
     if data.startswith(b"\n", end):
         return Part(fields, end + 1, parent)
     return Part(fields, end, parent) if header.is_mail_header(fields) else Part([], start, parent)
+
+
+def find_parts(root: Part, data: bytes, most: int, enters_mails: bool = True) -> list[Part]:
+    """The root and the parts within it, each before its own parts."""
+    if root.is_multipart or root.media_type in ENCLOSED_MAIL:
+        return _Scanner(data, most, enters_mails).scan(root)
+    root.stop = len(data)
+    return [root]
+
+
+class _Scanner:
+    def __init__(self, data: bytes, most: int, enters_mails: bool) -> None:
+        self._data = data
+        self._most = most
+        self._enters_mails = enters_mails
+        self._open: list[tuple[Part, bytes]] = []
+        """The multiparts around the current position, outermost first, with their boundaries."""
+        self._depths: dict[bytes, list[int]] = {}
+        """Where in that list each boundary stands. An inner multipart may reuse one."""
+        self._missing_boundaries = 0
+
+    def scan(self, root: Part) -> list[Part]:
+        parts = [root]
+        while len(parts) < 2 * self._most:
+            if not (part := self._part_after(parts[-1], skip_small=len(parts) >= self._most)):
+                return parts
+            parts.append(part)
+        rest = Part([], parts[-1].start, root)
+        rest.stop = len(self._data)
+        return [*parts, rest]
+
+    def _part_after(self, part: Part, skip_small: bool) -> Part | None:
+        """Find where `part` stops, and the part that comes next."""
+        data = self._data
+        if self._enters_mails and part.media_type in ENCLOSED_MAIL and not part.is_encoded:
+            part.has_parts = True
+            return part_at(data, part.start, part)
+        if part.is_multipart and (boundary := self._boundary(part)):
+            self._depths.setdefault(boundary, []).append(len(self._open))
+            self._open.append((part, boundary))
+        line = self._next_delimiter(part.start)
+        part.stop = max(part.start, line.start() - 1) if line else len(data)
+        while line:
+            start = min(line.end() + 1, len(data))
+            if (multipart := self._cross(line[1].rstrip())) is None:
+                line = self._next_delimiter(start)
+                continue
+            if data.startswith((b"\n", b"--"), start):
+                empty_parts = re.compile(_EMPTY_PARTS).match(data, line.start())
+                start = empty_parts.end() if empty_parts else len(data)
+            if skip_small:
+                start = self._after_small_parts(start, delimiter=line[0])
+            multipart.has_parts = True
+            return part_at(data, start, multipart)
+        return None
+
+    def _after_small_parts(self, start: int, delimiter: bytes) -> int:
+        """In a flood of parts, only those of some size and the last few are worth reading."""
+        size = len(self._data) // self._most
+        line = b"\n%b\n" % delimiter
+        while start + _LAST_SMALL_PARTS * size < len(self._data):
+            if (last := self._data.rfind(line, start - 1, start + size)) < 0:
+                break
+            start = last + len(line)
+        return start
+
+    def _next_delimiter(self, start: int) -> re.Match[bytes] | None:
+        depths = self._depths
+        if depths:
+            for line in re.compile(_DASHED_LINE).finditer(self._data, start):
+                text = line[1].rstrip()
+                if text in depths or (text[-2:] == b"--" and text[:-2] in depths):
+                    return line
+        return None
+
+    def _cross(self, delimiter: bytes) -> Part | None:
+        """Leave what the delimiter closes. Returns the multipart in which it begins a part."""
+        if delimiter not in self._depths:
+            self._leave(self._depths[delimiter[:-2]][-1])
+            return None
+        depth = self._depths[delimiter][-1]
+        self._leave(depth + 1)
+        return self._open[depth][0]
+
+    def _leave(self, depth: int) -> None:
+        while len(self._open) > depth:
+            _, boundary = self._open.pop()
+            self._depths[boundary].pop()
+            if not self._depths[boundary]:
+                del self._depths[boundary]
+
+    def _boundary(self, multipart: Part) -> bytes:
+        """The boundary that it declares or, if that one is never used, the one that is."""
+        data, start = self._data, multipart.start
+        declared = multipart.options.get(b"boundary", b"").rstrip()
+        if self._missing_boundaries >= _MOST_MISSING_BOUNDARIES:
+            return declared
+        if declared and data.find(b"--" + declared, start) >= 0:
+            return declared
+        self._missing_boundaries += 1
+        used = re.compile(_ANY_DELIMITER).search(data, start, start + 10_000)
+        return used[1] if used and used[1] not in self._depths else b""
