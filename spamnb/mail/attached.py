@@ -1,10 +1,9 @@
 """The mails that someone forwards as attachments, so that they are learned."""
 
 from spamnb.mail import limits
-from spamnb.mail.body import part_within
 from spamnb.mail.canonical import Canonical, canonical
 from spamnb.mail.decoding import undo_transfer
-from spamnb.mail.parts import ENCLOSED_MAIL, Part, find_parts
+from spamnb.mail.parts import ENCLOSED_MAIL, Part, find_parts, part_within
 
 
 def attached_mails(raw: bytes) -> list[bytes]:

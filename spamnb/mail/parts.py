@@ -10,14 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from spamnb.mail import header, limits
-from spamnb.mail.decoding import header_text, parameters
+from spamnb.mail.decoding import header_text, parameters, undo_transfer
 
 ENCLOSED_MAIL = ("message/rfc822", "message/global", "message/news")
-SIGNED = ("application/pkcs7-mime", "application/x-pkcs7-mime")
+_SIGNED = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 CALENDAR = "text/calendar"
 CALENDAR_FILES = ("application/ics", "application/calendar", "application/x-ical")
 
-_READ_TYPES = ("text/", "message/", "multipart/", *SIGNED)
+_READ_TYPES = ("text/", "message/", "multipart/", *_SIGNED)
 _READ_AS = dict.fromkeys([*CALENDAR_FILES, "text/x-vcalendar"], CALENDAR)
 _TYPE_BY_SUFFIX = {
     **dict.fromkeys(["eml", "mht"], "message/rfc822"),
@@ -73,6 +73,18 @@ class Part:
     def is_encoded(self) -> bool:
         return b"base64" in self.encoding or b"quoted" in self.encoding
 
+    def decoded(self, data: bytes, size: int) -> bytes:
+        """Its content, from at most `size` bytes at both ends."""
+        if self.media_type in CALENDAR_FILES:  # IMAP may not have fetched the rest
+            self.stop = min(self.stop, self.start + limits.ATTACHMENT_BYTES)
+        if self.stop - self.start <= size:
+            return undo_transfer(data[self.start : self.stop], self.encoding)
+        start = data[self.start : self.start + size // 2]
+        end = data[self.stop - size // 2 : self.stop]
+        if b"base64" in self.encoding:
+            end = end.partition(b"\n")[2]
+        return undo_transfer(start, self.encoding) + undo_transfer(end, self.encoding)
+
 
 @lru_cache(maxsize=500)
 def _declared(
@@ -89,7 +101,7 @@ def _declared(
     return media_type, options, encoding, file_name, description
 
 
-def part_at(data: bytes, start: int, parent: Part | None) -> Part:
+def _part_at(data: bytes, start: int, parent: Part | None) -> Part:
     """The part whose header block begins at `start`."""
     if data.startswith((b"From ", b">From "), start):
         next_line = data.find(b"\n", start) + 1
@@ -100,6 +112,23 @@ def part_at(data: bytes, start: int, parent: Part | None) -> Part:
     if data.startswith(b"\n", end):
         return Part(fields, end + 1, parent)
     return Part(fields, end, parent) if header.is_mail_header(fields) else Part([], start, parent)
+
+
+def part_within(part: Part, content: bytes) -> tuple[Part, bytes] | None:
+    """The part that shows only once this one is decoded, if there is one, and its bytes."""
+    media_type = part.read_as
+    if media_type in _SIGNED:
+        from spamnb.mail.formats import signed_content
+
+        content = signed_content(content)
+    elif part.is_multipart and part.is_encoded:  # forbidden, but sent
+        boundary = part.options.get(b"boundary", b"")
+        head = b'Content-Type: %b; boundary="%b"' % (media_type.encode(), boundary)
+        content = head + b"\n\n" + content
+    elif media_type not in ENCLOSED_MAIL:
+        return None
+    content = content.replace(b"\r", b"")
+    return _part_at(content, 0, part), content
 
 
 def find_parts(root: Part, data: bytes, most: int, enters_mails: bool = True) -> list[Part]:
@@ -136,7 +165,7 @@ class _Scanner:
         data = self._data
         if self._enters_mails and part.media_type in ENCLOSED_MAIL and not part.is_encoded:
             part.has_parts = True
-            return part_at(data, part.start, part)
+            return _part_at(data, part.start, part)
         if part.is_multipart and (boundary := self._boundary(part)):
             self._depths.setdefault(boundary, []).append(len(self._open))
             self._open.append((part, boundary))
@@ -153,7 +182,7 @@ class _Scanner:
             if skip_small:
                 start = self._after_small_parts(start, delimiter=line[0])
             multipart.has_parts = True
-            return part_at(data, start, multipart)
+            return _part_at(data, start, multipart)
         return None
 
     def _after_small_parts(self, start: int, delimiter: bytes) -> int:
