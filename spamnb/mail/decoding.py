@@ -15,7 +15,6 @@ _PARAMETER = re.compile(rb"""[;\s]([\w-]++)(\*\d*+\*?)?\s*+=\s*+(?:"([^"]*+)"?|(
 # These patterns are compiled when a mail first needs them.
 _PROSE_MARK = rb"[ .:@<>_\x80-\xff-]"
 _ENCODED_WORD = rb"=\?([^?\s]*+)\?([bqBQ])\?([^?]*+)\?="
-_PERCENT_ESCAPE = rb"%([0-9a-fA-F]{2})"
 # The charsets of mail that the web's Encoding Standard, and so w3lib, leaves out.
 _MAIL_CHARSETS = {
     "utf-7": "utf-7",
@@ -124,13 +123,11 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     for name, section, quoted, bare in _PARAMETER.findall(value):
         piece = quoted.replace(b"\n", b"") or bare
         if section.endswith(b"*"):
-            piece = re.sub(_PERCENT_ESCAPE, _unescape, piece.split(b"'", 2)[-1])
+            from urllib.parse import unquote_to_bytes  # few mails need this import
+
+            piece = unquote_to_bytes(piece.split(b"'", 2)[-1])
         if section.strip(b"*0"):
             found[name.lower()] = found.get(name.lower(), b"") + piece
         else:
             found.setdefault(name.lower(), piece)
     return found
-
-
-def _unescape(escape: re.Match[bytes]) -> bytes:
-    return binascii.a2b_hex(escape[1])

@@ -9,7 +9,9 @@ def with_headers(
 ) -> bytes:
     """Put `headers` on top, behind any envelope line, and drop incoming ones of their names."""
     top, end = _envelope_end(raw), header_end(raw)
-    newline = _line_ending(raw, top)
+    # We end lines as the mail's first does. The envelope is the agent's, and counts only if alone.
+    first_line_end = raw.find(b"\n", top) + 1 or top
+    newline = "\r\n" if raw.endswith(b"\r\n", 0, first_line_end) else "\n"
     ours = "".join(f"{name}: {value}".rstrip() + newline for name, value in headers)
     kept = _without_fields(raw[top:end], [*dict(headers), *also_drop])
     return b"".join((raw[:top], ours.encode(), kept, memoryview(raw)[end:]))
@@ -29,17 +31,9 @@ def header_end(raw: bytes) -> int:
 
 def _envelope_end(raw: bytes) -> int:
     """The length of the "From " line that a delivery agent puts first, or 0."""
-    if not raw.startswith(b"From "):
-        return 0
-    end = raw.find(b"\n") + 1
+    end = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 0
     is_from_field = raw[5:end].lstrip(b" \t").startswith(b":")
     return 0 if is_from_field else end
-
-
-def _line_ending(raw: bytes, top: int) -> str:
-    """That of the mail's first line. The envelope is the agent's, so it counts only if alone."""
-    end = raw.find(b"\n", top) + 1 or top
-    return "\r\n" if raw.endswith(b"\r\n", 0, end) else "\n"
 
 
 def _without_fields(head: bytes, names: Sequence[str]) -> bytes:

@@ -14,7 +14,14 @@ def with_verdict(mail: bytes, decision: Decision, spamassassin: bool) -> bytes:
     headers = [("X-Spamnb", verdict_value(decision))]
     if not spamassassin:
         return with_headers(mail, headers)
-    return with_headers(mail, headers + _spamassassin_headers(decision), also_drop=["X-Spam-Flag"])
+    score = points(decision)
+    status = f"score={score:.1f} required={REQUIRED} tests={symbol(decision)}"
+    if decision.verdict == SPAM:
+        headers += [("X-Spam-Flag", "YES"), ("X-Spam-Status", f"Yes, {status}")]
+    else:  # no "X-Spam-Flag: NO": spamass-milter takes any mail with that header for spam
+        headers.append(("X-Spam-Status", f"No, {status}"))
+    headers.append(("X-Spam-Level", "*" * int(score)))
+    return with_headers(mail, headers, also_drop=["X-Spam-Flag"])
 
 
 def verdict_value(decision: Decision) -> str:
@@ -24,16 +31,6 @@ def verdict_value(decision: Decision) -> str:
     if decision.reason:
         value += f"; reason={decision.reason.partition(';')[0]}"
     return value
-
-
-def _spamassassin_headers(decision: Decision) -> list[tuple[str, str]]:
-    score = points(decision)
-    status = f"score={score:.1f} required={REQUIRED} tests={symbol(decision)}"
-    level = ("X-Spam-Level", "*" * int(score))
-    if decision.verdict == SPAM:
-        return [("X-Spam-Flag", "YES"), ("X-Spam-Status", f"Yes, {status}"), level]
-    # No "X-Spam-Flag: NO": spamass-milter takes any mail with that header for spam.
-    return [("X-Spam-Status", f"No, {status}"), level]
 
 
 def points(decision: Decision) -> float:
