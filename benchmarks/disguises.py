@@ -31,10 +31,15 @@ def measure(setup: Setup) -> dict[str, Table]:
 
     def row(trick: str) -> list[str]:
         shares = _shares(ours, trick)
-        figures = [*shares, fmean(shares), *(fmean(_shares(t, trick)) for t in started.values())]
+        figures = [
+            min(shares),
+            fmean(shares),
+            *(fmean(_shares(t, trick)) for t in started.values()),
+        ]
         return [trick, *(f"{figure:.0f}" for figure in figures)]
 
-    heads = ["% of the plain catch", *setup.names, "mean", *(f"{peer}'s mean" for peer in started)]
+    peers = [f"{peer}'s mean" for peer in started]
+    heads = ["% of the plain catch", "worst corpus", "mean", *peers]
     disguises = [[*heads, "target"], *([*row(control), ""] for control in CONTROLS)]
     for trick in DISGUISES:
         is_met = min(_shares(ours, trick)) >= LEAST_PERCENT_OF_CATCH
