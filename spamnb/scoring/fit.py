@@ -13,7 +13,7 @@ from spamnb.bayes.matrix import LearnedMail, MatrixOf
 from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.fitted import OPEN_MARGIN, SURE, VERSION, Arrival, Fit, logit, unfitted
 from spamnb.scoring.held_out import Scores, blocks_by_time, held_out_log_odds
-from spamnb.scoring.public import needs_own_ham
+from spamnb.scoring.judge import needs_own_ham
 
 FEWEST_MAILS = 12
 """With fewer on either side, held-out scores are noise."""

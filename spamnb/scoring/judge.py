@@ -1,21 +1,23 @@
 """From a mail's features to a decision: prior + evidence, the argmax, and the verdict."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Literal, NamedTuple
 
 from spamnb.bayes import gaussian
-from spamnb.bayes.counts import SPAM, UNSURE, Counts, Features
+from spamnb.bayes.counts import SPAM, UNSURE, WORD, Counts, Features, good_and_spam
 from spamnb.bayes.decision import Decision
 from spamnb.bayes.evidence import Evidence, Vector, normalise, total
 from spamnb.bayes.textbook import Textbook
 from spamnb.errors import SpamnbError
-from spamnb.scoring import public
 from spamnb.scoring.fitted import SURE, Fit
 from spamnb.scoring.weighted import Weighted, default_prior
 
 _TEXTBOOK_THRESHOLD = 0.99
+_OWN_HAM_NEEDED = 50
+_FAMILIAR_SHARE = 0.6
+_FAMILIAR_MAILS = 3
 
 
 class Options(NamedTuple):
@@ -120,8 +122,8 @@ class Judge:
     def _why_not_act(self, label: str, probability: float, features: Features) -> str:
         if (
             label == SPAM
-            and public.needs_own_ham(self._counts.mails, self._counts.public_ham)
-            and not public.is_familiar(self._counts, features)
+            and needs_own_ham(self._counts.mails, self._counts.public_ham)
+            and not _is_familiar(self._counts, features)
         ):
             return "the mail is unlike the public corpus's ham; train on ham of your own"
         needed = self.threshold if label == SPAM else SURE
@@ -153,3 +155,17 @@ def _log_prior(counts: Counts, fit: Fit, options: Options) -> Vector:
     else:
         shares = default_prior(counts, fit)
     return tuple(math.log(share / sum(shares)) for share in shares)
+
+
+def needs_own_ham(mails: Mapping[str, int], public_ham: int) -> bool:
+    """Whether a model's good mail is the public corpus's, and not yet the user's."""
+    good, _ = good_and_spam(mails)
+    return public_ham > 0 and good - public_ham < _OWN_HAM_NEEDED
+
+
+def _is_familiar(counts: Counts, features: Features) -> bool:
+    """Whether good mail has shown most of this mail's words, and more than in passing."""
+    words = [word for word in features.terms.get(WORD, ()) if not word.isdigit()]
+    spam = counts.classes.index(SPAM)
+    known = [row for row in counts.rows_of(WORD, words) if sum(row) - row[spam] >= _FAMILIAR_MAILS]
+    return len(known) > _FAMILIAR_SHARE * len(words)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import is_fit_current, unfitted
-from spamnb.scoring.public import needs_own_ham
+from spamnb.scoring.judge import needs_own_ham
 from spamnb.store.atomic import append, may_append, replacing
 from spamnb.store.blocks import zstd
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
