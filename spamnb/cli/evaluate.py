@@ -1,5 +1,6 @@
 """`spamnb evaluate`."""
 
+from collections import Counter
 from importlib.util import find_spec
 from typing import Any
 
@@ -76,8 +77,10 @@ def evaluate_command(
     It also lists the mails that are probably misfiled. Your own model is left alone, and only tells
     which mail `sort` has moved and which you have corrected.
     """
+    from spamnb.evaluation.metrics import measure
+    from spamnb.evaluation.misfiled import find_misfiled
     from spamnb.evaluation.samples import read_index, samples_of
-    from spamnb.evaluation.study import Study
+    from spamnb.evaluation.trials import learning_steps, run_trials
     from spamnb.learning.labelled import labelled_mail
     from spamnb.learning.run import Hooks
     from spamnb.mailboxes.named import open_named
@@ -102,11 +105,18 @@ def evaluate_command(
     else:
         with open_named(corpus, sources, password_command, token_command) as (folders, singles):
             samples = samples_of(labelled_mail(folders, singles, *reading), is_in_order=False)
-    study = Study(samples, scorers, method or ("kfold" if folds else "time"), folds or 5, jobs)
-    report = study.report()
+    method = method or ("kfold" if folds else "time")
+    outcomes = run_trials(samples, scorers, method, folds or 5, jobs)
+    classes = dict(sorted(Counter(sample.entry.label for sample in samples).items()))
+    report = {
+        "method": method,
+        "classes": classes,
+        "results": [{"scorer": name, **measure(outcomes[name], [*classes])} for name in scorers],
+        "misfiled": find_misfiled(samples, jobs),
+    }
     print(to_json(report) if format_ == "json" else evaluation_text(report))
     if plot:
-        plots.plot_evaluation(plot, study.scores(), study.learning_curves(), study.subject)
+        plots.plot_evaluation(plot, outcomes, [*learning_steps(samples, scorers, jobs)], classes)
 
 
 def _scorers(

@@ -20,13 +20,12 @@ class Sample(NamedTuple):
     """Its time is its place in the order of arrival."""
     source: str
     subject: str
-    key: str
     sender: Sender
 
 
 def samples_of(mails: Sequence[Labelled], is_in_order: bool) -> list[Sample]:
     return [
-        Sample(entry._replace(time=place, public=False), m.name, m.subject, m.key.key, m.sender)
+        Sample(entry._replace(time=place, public=False), m.name, m.subject, m.sender)
         for place, (entry, m) in enumerate(mails if is_in_order else _by_arrival(mails))
     ]
 

@@ -2,27 +2,23 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spamnb.bayes.counts import UNSURE, WORD, good_and_spam
 from spamnb.config import read_config
+from spamnb.errors import SpamnbError
+from spamnb.evaluation.samples import Sample
 from spamnb.parallel import parallel_map
 from spamnb.scoring.fit import fit
 from spamnb.scoring.judge import Judge, Options
 from spamnb.senders.book import Senders
 from spamnb.senders.rules import Rules
-from spamnb.senders.sender import Sender
 from spamnb.store.folding import arrivals_of
-from spamnb.store.ledger import Entry, Ledger, features_of
+from spamnb.store.ledger import Ledger, features_of
 from spamnb.store.recount import Recount
 
 _GROWTH_BEFORE_REFIT = 1.1
-
-
-class Example(NamedTuple):
-    entry: Entry
-    sender: Sender = Sender()
 
 
 class Outcome(NamedTuple):
@@ -33,31 +29,33 @@ class Outcome(NamedTuple):
     scores: dict[str, float]
 
 
-Outcomes = list[list[Outcome]]
+Scorers = Mapping[str, Options]
+"""By name."""
+Outcomes = dict[str, list[Outcome]]
 """For each scorer, the outcome for each test mail."""
 
 
 class _Trained:
     """A model in memory, with its senders."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, samples: Sequence[Sample]) -> None:
         self._ledger, self._config = Ledger(), read_config()
         self._senders = Senders(self._ledger.records)
-        for example in examples:
-            self._enter(example)
-        counted = Recount([example.entry for example in examples])
+        for sample in samples:
+            self._enter(sample)
+        counted = Recount([sample.entry for sample in samples])
         self.counts = counted.counts()
         self._fit = fit(counted.mails, counted.matrix_of, arrivals_of(self._ledger))
 
-    def _enter(self, example: Example) -> None:
+    def _enter(self, sample: Sample) -> None:
         key = str(len(self._ledger.entries))
-        self._ledger.entries[key] = example.entry
-        self._senders.note(key, example.sender, example.entry.time)
+        self._ledger.entries[key] = sample.entry
+        self._senders.note(key, sample.sender, sample.entry.time)
 
-    def learn(self, example: Example) -> None:
+    def learn(self, sample: Sample) -> None:
         """The textbook scorer's histogram is mended, since making it anew would walk all of V."""
-        self._enter(example)
-        counts, label, mail = self.counts, example.entry.label, example.entry.terms()
+        self._enter(sample)
+        counts, label, mail = self.counts, sample.entry.label, sample.entry.terms()
         histogram = counts.histogram if label in counts.mails else None
         stems = mail.stems.split()
         before = [*filter(any, counts.rows_of(WORD, stems))] if histogram else []
@@ -67,65 +65,78 @@ class _Trained:
             histogram.update(counts.rows_of(WORD, stems))
             counts.histogram = +histogram
 
-    def judges(self, scorers: Iterable[Options]) -> list[Judge]:
-        return [Judge(self.counts, self._fit, options) for options in scorers]
+    def judges(self, scorers: Scorers) -> dict[str, Judge]:
+        return {name: Judge(self.counts, self._fit, options) for name, options in scorers.items()}
 
-    def outcome(self, judge: Judge, example: Example) -> Outcome:
+    def outcome(self, judge: Judge, sample: Sample) -> Outcome:
         rules = Rules(self._senders, self._config, judge.open_threshold)
-        found = rules.applied(judge.decide(features_of(example.entry.packed)), example.sender)
-        truth = example.entry.label
+        found = rules.applied(judge.decide(features_of(sample.entry.packed)), sample.sender)
+        truth = sample.entry.label
         return Outcome(truth, found.label, found.verdict, found.probabilities, found.scores)
 
 
-def split_by_time(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+def run_trials(
+    samples: Sequence[Sample], scorers: Scorers, method: str, folds: int, jobs: int | None
+) -> Outcomes:
+    sizes = Counter(sample.entry.label for sample in samples)
+    if len(sizes) < 2 or min(sizes.values()) < 2:
+        raise SpamnbError("evaluating needs two classes, and two mails or more in each")
+    if method == "online":
+        return _run_online(samples, scorers)
+    if method == "kfold":
+        return _run_folds(samples, folds, scorers, jobs)
+    return run_split(*_split_by_time(samples), scorers, jobs)
+
+
+def _split_by_time(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
     """The oldest two thirds of each class, and the rest."""
-    sizes, seen = Counter(example.entry.label for example in examples), Counter[str]()
-    older: list[Example] = []
-    newer: list[Example] = []
-    for example in examples:
-        label = example.entry.label
-        (older if seen[label] < 2 * sizes[label] // 3 else newer).append(example)
+    sizes, seen = Counter(sample.entry.label for sample in samples), Counter[str]()
+    older: list[Sample] = []
+    newer: list[Sample] = []
+    for sample in samples:
+        label = sample.entry.label
+        (older if seen[label] < 2 * sizes[label] // 3 else newer).append(sample)
         seen[label] += 1
     return older, newer
 
 
 def run_split(
-    train: Sequence[Example], test: Sequence[Example], scorers: Sequence[Options], jobs: int | None
+    train: Sequence[Sample], test: Sequence[Sample], scorers: Scorers, jobs: int | None
 ) -> Outcomes:
     model = _Trained(train)
-    judges = model.judges(scorers)
+    judges = model.judges(scorers).values()
 
     def judged(index: int) -> list[Outcome]:
         return [model.outcome(judge, test[index]) for judge in judges]
 
     by_mail = list(parallel_map(judged, range(len(test)), lambda _: 0, jobs))
-    return [[outcomes[scorer] for outcomes in by_mail] for scorer in range(len(scorers))]
+    return {name: [outcomes[at] for outcomes in by_mail] for at, name in enumerate(scorers)}
 
 
-def run_folds(
-    examples: Sequence[Example], folds: int, scorers: Sequence[Options], jobs: int | None
+def _run_folds(
+    samples: Sequence[Sample], folds: int, scorers: Scorers, jobs: int | None
 ) -> Outcomes:
-    shuffled = random.Random(0).sample(examples, len(examples))
+    shuffled = random.Random(0).sample(samples, len(samples))
     dealt = sorted(shuffled, key=lambda e: e.entry.label)  # each fold gets its share of a class
-    outcomes: Outcomes = [[] for _ in scorers]
+    outcomes: Outcomes = {name: [] for name in scorers}
     for fold in range(min(folds, len(dealt))):
-        train = [example for place, example in enumerate(dealt) if place % folds != fold]
-        for results, more in zip(outcomes, run_split(train, dealt[fold::folds], scorers, jobs)):
-            results += more
+        train = [sample for place, sample in enumerate(dealt) if place % folds != fold]
+        for name, more in run_split(train, dealt[fold::folds], scorers, jobs).items():
+            outcomes[name] += more
     return outcomes
 
 
-def run_online(examples: Sequence[Example], scorers: Sequence[Options]) -> Outcomes:
+def _run_online(samples: Sequence[Sample], scorers: Scorers) -> Outcomes:
     """Each mail is learned as a correction is: counted at once, and fitted to now and then."""
-    outcomes = [[Outcome(examples[0].entry.label, UNSURE, UNSURE, {}, {})] for _ in scorers]
+    outcomes = {name: [Outcome(samples[0].entry.label, UNSURE, UNSURE, {}, {})] for name in scorers}
     learned = 1
-    while learned < len(examples):
-        model = _Trained(examples[:learned])
+    while learned < len(samples):
+        model = _Trained(samples[:learned])
         sides_at_fit = good_and_spam(model.counts.mails)
-        for example in examples[learned:]:
-            for results, judge in zip(outcomes, model.judges(scorers)):
-                results.append(model.outcome(judge, example))
-            model.learn(example)
+        for sample in samples[learned:]:
+            for name, judge in model.judges(scorers).items():
+                outcomes[name].append(model.outcome(judge, sample))
+            model.learn(sample)
             learned += 1
             sides = zip(good_and_spam(model.counts.mails), sides_at_fit)
             if any(now > _GROWTH_BEFORE_REFIT * before for now, before in sides):
@@ -134,13 +145,13 @@ def run_online(examples: Sequence[Example], scorers: Sequence[Options]) -> Outco
 
 
 def learning_steps(
-    examples: Sequence[Example], scorers: Sequence[Options], jobs: int | None
+    samples: Sequence[Sample], scorers: Scorers, jobs: int | None
 ) -> Iterator[tuple[int, Outcomes]]:
     """The split by time, trained on ever more of its older part."""
-    train, test = split_by_time(examples)
-    labels = {example.entry.label for example in train}
+    train, test = _split_by_time(samples)
+    labels = {sample.entry.label for sample in train}
     by_class = [[e for e in train if e.entry.label == label] for label in labels]
     for step in (64, 32, 16, 8, 4, 2, 1):
         if step == 1 or step <= min(map(len, by_class)):
-            some = [example for mails in by_class for example in mails[::step]]
+            some = [sample for mails in by_class for sample in mails[::step]]
             yield len(some), run_split(some, test, scorers, jobs)

@@ -1,13 +1,15 @@
 """An evaluation's curves, drawn with matplotlib."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from spamnb.bayes.counts import SPAM
 from spamnb.errors import SpamnbError
-from spamnb.evaluation.metrics import Scores, roc_curve
+from spamnb.evaluation.metrics import Scores, one_minus_roca, roc_curve, scores_of
+from spamnb.evaluation.trials import Outcomes
 
 _STYLES = ("-", "--", "-.", ":")
 
@@ -18,15 +20,14 @@ def check_plot_name(path: str) -> None:
 
 
 def plot_evaluation(
-    path: str,
-    scores: Mapping[str, Scores],
-    curves: Mapping[str, Sequence[tuple[int, float]]],
-    subject: str,
+    path: str, outcomes: Outcomes, steps: Sequence[tuple[int, Outcomes]], classes: Collection[str]
 ) -> None:
-    """`scores` are the log-odds of the class `subject`, by scorer."""
+    """`steps` are the outcomes after training on ever more mails."""
+    subject = SPAM if SPAM in classes else min(classes)  # the class that is set against all others
+    scores = {name: scores_of(found, subject) for name, found in outcomes.items()}
     figure = Figure(figsize=(14, 4.4), layout="constrained")
     roc, spread, learning = (figure.add_subplot(1, 3, place) for place in (1, 2, 3))
-    draw_roc(roc, scores, subject)
+    _draw_roc(roc, scores, subject)
 
     name, first = next(iter(scores.items()))
     groups = [np.clip(group, -30, 30) for group in first]
@@ -36,7 +37,8 @@ def plot_evaluation(
     spread.set(title=f"Scores ({name})", xlabel=f"log-odds of {subject}", ylabel="mails")
     spread.legend()
 
-    for number, (name, curve) in enumerate(curves.items()):
+    for number, name in enumerate(scores):
+        curve = [(size, one_minus_roca(scores_of(found[name], subject))) for size, found in steps]
         learning.plot(*zip(*curve), "o" + _STYLES[number % 4], label=name)
     learning.set(title="Learning curve", xlabel="mails trained", ylabel="1-ROCA%", xscale="log")
     learning.set_ylim(bottom=0)
@@ -44,7 +46,7 @@ def plot_evaluation(
     figure.savefig(path, dpi=110)
 
 
-def draw_roc(axes: Axes, scores: Mapping[str, Scores], subject: str) -> None:
+def _draw_roc(axes: Axes, scores: Mapping[str, Scores], subject: str) -> None:
     for number, (name, pair) in enumerate(scores.items()):
         lost, missed = roc_curve(pair)
         axes.plot(100 * lost, 100 * missed, _STYLES[number % 4], label=name)
