@@ -25,8 +25,7 @@ def fetch_command(folder: str, source: str) -> None:
 
     Its 6,046 mails go into DIR/ham and DIR/spam. The default DIR is corpus.
     """
-    from spamnb.corpus.download import APACHE_BYTES
-    from spamnb.corpus.fetch import fetch_corpus
+    from spamnb.corpus.fetch import APACHE_BYTES, fetch_corpus
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up
     tell("Getting the SpamAssassin public corpus.")

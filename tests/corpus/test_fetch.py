@@ -11,7 +11,7 @@ import pytest
 from helpers import HAM, SPAM, failure, write
 
 import spamnb
-from spamnb.corpus import download
+from spamnb.corpus import fetch as download
 from spamnb.corpus.fetch import fetch_corpus
 
 NAME = "00001." + "a" * 32

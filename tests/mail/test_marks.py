@@ -8,7 +8,7 @@ import pytest
 from helpers import ENVELOPE, ROOT, mail, program
 
 from spamnb.features.extract import Extractor
-from spamnb.legacy.identity_v1 import identity_v1
+from spamnb.legacy.keys import identity_v1
 from spamnb.mail.arrival import arrived
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
