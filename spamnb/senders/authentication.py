@@ -1,11 +1,12 @@
 """What the receiving server found out about a mail's From address (RFC 8601)."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
+from functools import cache, lru_cache
 
 from spamnb.mail.canonical import Canonical
 from spamnb.mail.header import split_fields
-from spamnb.senders.domains import registered_domain
 
 _FIELD = "authentication-results"
 _MOST_FIELDS, _LONGEST_FIELD = 10, 4000
@@ -78,3 +79,16 @@ def _clauses(value: bytes) -> list[str]:
         elif not depth:
             kept.append(piece)
     return [" ".join(clause.split()) for clause in "".join(kept).split(";")]
+
+
+@lru_cache(2000)
+def registered_domain(host: str) -> str:
+    """The part that someone has bought: "shop.co.uk" of "mail.shop.co.uk"."""
+    return (host.count(".") > 1 and _private_suffix()(host)) or host
+
+
+@cache
+def _private_suffix() -> Callable[[str], str | None]:
+    from publicsuffixlist import PublicSuffixList  # slow to load
+
+    return PublicSuffixList(accept_encoded_idn=False).privatesuffix
