@@ -10,7 +10,7 @@ from array import array
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from spamnb.store.opened import OpenFile
+from spamnb.store.format2 import Format2
 from spamnb.store.spool import Spool
 from spamnb.store.terms import HashedMail, id_type
 
@@ -50,10 +50,16 @@ def sizes_and_gaps(packed: bytes, mails: int) -> tuple[memoryview, memoryview]:
 class Blocks:
     """Those of a file. The last one that was opened is remembered."""
 
-    def __init__(self, file: OpenFile, contents: dict[str, Any]) -> None:
-        self._read, self._contents = file.read, contents
+    def __init__(self, stored: Format2) -> None:
+        self._stored, self._read, self._contents = stored, stored.file.read, stored.contents
         self._ids: dict[str, bytes] = {}
         self._last: dict[tuple[str, int], Block] = {}
+
+    def locate(self, label: str, place: int) -> "bytes | StoredTerms":
+        """A place from 0 up is the mail's number in its class; from -1 down, in the journal."""
+        if place < 0:
+            return self._stored.changes[~place][3].pack()
+        return StoredTerms(self, label, place)
 
     def ids(self, field: str) -> memoryview:
         if field not in self._ids:

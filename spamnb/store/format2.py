@@ -9,8 +9,7 @@ import struct
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xxhash import xxh3_64, xxh3_64_intdigest
 
@@ -21,9 +20,6 @@ from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
 from spamnb.store.table import PackedTable
 from spamnb.store.terms import HashedMail
-
-if TYPE_CHECKING:
-    from spamnb.store.blocks import Blocks, StoredTerms
 
 VERSION = 2
 PROTOCOL = 3  # pickle's last without frames, so that bytes lie in the file just as they are
@@ -96,20 +92,6 @@ class Format2:
         for record in self.journal:
             changes.update(record["records"].get(name, {}))
         return Records(self.file.read(*self.contents["records"].get(name, (0, 0))), changes)
-
-    def locate(self, label: str, place: int) -> "bytes | StoredTerms":
-        """A place from 0 up is the mail's number in its class; from -1 down, in the journal."""
-        from spamnb.store.blocks import StoredTerms  # a delivery reads no mail's terms
-
-        if place < 0:
-            return self.changes[~place][3].pack()
-        return StoredTerms(self._blocks, label, place)
-
-    @cached_property
-    def _blocks(self) -> "Blocks":
-        from spamnb.store.blocks import Blocks
-
-        return Blocks(self.file, self.contents)
 
 
 def _read_tail(file: OpenFile) -> tuple[int, bytes]:

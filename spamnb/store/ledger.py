@@ -4,8 +4,9 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import WORD, Features
-from spamnb.store.blocks import StoredTerms
+from spamnb.store.blocks import Blocks, StoredTerms
 from spamnb.store.file import Stored
+from spamnb.store.format2 import Format2
 from spamnb.store.records import Changes, Records, pack_records, to_json
 from spamnb.store.spool import Spooled, fetch
 from spamnb.store.terms import HashedMail, unpack
@@ -60,15 +61,15 @@ class Entries(MutableMapping[str, Entry]):
         self.start_from(stored)
 
     def start_from(self, stored: Stored | None) -> None:
-        self._stored = stored
+        self._places = Blocks(stored) if isinstance(stored, Format2) else stored
         self._current: dict[str, Entry] = {}
         self._saved: dict[str, Entry | None] = {}
 
     def __getitem__(self, key: str) -> Entry:
         if key not in self._current:
             label, version, time, public, path, place = self.records[key]
-            assert self._stored
-            packed = self._stored.locate(label, place)
+            assert self._places
+            packed = self._places.locate(label, place)
             self._current[key] = Entry(label, version, time, bool(public), path, packed)
         return self._current[key]
 

@@ -63,13 +63,12 @@ class StoredCounts(Counts):
         self._stored_classes, self._stored_stems = self.classes, stems
         self._tables = {f: Table(f, packed, len(self.mails)) for f, packed in tables.items()}
         self._new_stems: list[str] = []
-        self._is_corrected = False
+        """A text for each correction."""
 
     def correct(self, changes: Sequence[Change]) -> None:
         measured: dict[tuple[str, int], list[dict[str, int]]] = {}
         for sign, label, public, mail in changes:
             self.add_terms(label, mail.id_arrays(), sign)
-            self._is_corrected = True
             self._new_stems.append(mail.stems)
             measured.setdefault((label, sign), []).append(mail.measurements)
             if public and label != SPAM:
@@ -81,7 +80,7 @@ class StoredCounts(Counts):
     def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
         ids = term_ids(field, terms)
         table = self._tables.get(field)
-        if table and not self._is_corrected:
+        if table and not self._new_stems:
             return table.rows_of(ids)
         stored = dict(zip(self._stored_classes, zip(*table.rows_of(ids)))) if table else {}
         by_class = []
