@@ -29,7 +29,7 @@ Sets model, threshold, scoring, allow and block for every command, and names acc
 .SH EXIT STATUS
 0 on success whatever the verdict, 2 for wrong usage, 1 for any other failure.
 The filter command exits 75 on every failure, and status exits 1 when something needs you.
-With --is, classify exits 1 for another verdict and 3 for a failure.
+With \\-\\-is, classify exits 1 for another verdict and 3 for a failure.
 .SH SEE ALSO
 procmail(1), maildrop(1), spamc(1)"""
 

@@ -135,7 +135,10 @@ class TestEachRecipe:
         assert classes()["spam"] == 30
         unread.rename(home / "Maildir/.Junk/cur/1:2,S")
         run("train", "Maildir")
-        assert classes()["spam"] == 31
+        assert classes()["spam"] == 30
+        (home / "Maildir/.Junk/cur/1:2,S").rename(home / "Maildir/cur/1:2,S")
+        run("train", "Maildir")
+        assert classes()["ham"] == 31
 
     def test_mail_arrives_while_the_server_is_down(self, host):
         host.run(f"mv {SOCKET} {SOCKET}.away")
