@@ -4,9 +4,9 @@ import json
 import math
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from spamnb.bayes.counts import WORD, Counts, Features, Row, good_and_spam
 from spamnb.features.fields import FIELDS
@@ -23,60 +23,45 @@ _SEAL_START, _SEAL_END = b"\x80\x03C\x30spamnb\0\0", b"q\0."
 _AFTER_FEATURES = len(b"q\x04u.")
 
 
-class _Seal(NamedTuple):
-    opening: bytes
-    tables_start: int
-    tables_end: int
-    counts_end: int
-    ledger_end: int
-    counts_crc: int
-    ledger_crc: int
-    ending: bytes
-
-
 class Format1:
     version = 1
 
     def __init__(self, file: OpenFile) -> None:
         self.file, self._spool = file, Spool()
         size = file.status.st_size
-        self._seal = seal = _Seal._make(_SEAL.unpack(file.read(size - _SEAL.size, size)))
-        is_whole = (
-            (seal.opening, seal.ending) == (_SEAL_START, _SEAL_END)
-            and 4 < seal.tables_start < seal.tables_end < seal.counts_end < seal.ledger_end
-            and seal.ledger_end == size - _SEAL.size
-        )
-        if not is_whole:
+        seal = _SEAL.unpack(file.read(size - _SEAL.size, size))
+        opening, tables_start, tables_end, counts_end, end, counts_crc, ledger_crc, ending = seal
+        is_in_order = 4 < tables_start < tables_end < counts_end < end == size - _SEAL.size
+        if (opening, ending) != (_SEAL_START, _SEAL_END) or not is_in_order:
             raise file.damaged()
+        self._tables_start, self._ledger_start, self._ledger_end = tables_start, counts_end, end
+        self._parts = {
+            "counts": (0, counts_end, counts_crc),
+            "ledger": (counts_end, end, ledger_crc),
+        }
         self.check("counts")
         # The first dump, but with tables of length zero.
-        before, after = file.read(0, seal.tables_start), file.read(seal.tables_end, seal.counts_end)
-        if int.from_bytes(before[-4:], "little") != seal.tables_end - seal.tables_start:
+        before, after = file.read(0, tables_start), file.read(tables_end, counts_end)
+        if int.from_bytes(before[-4:], "little") != tables_end - tables_start:
             raise file.damaged()
         (self._stored,) = file.unpickle(before[:-4] + bytes(4) + after)
         self.settings = Settings.from_stored(self._stored["settings"])
         self.sums = self._stored | {"public_ham": self._stored["calibration"]["borrowed_ham"]}
 
     def check(self, part: str) -> None:
-        seal, crc = self._seal, 0
-        start, end, expected = {
-            "counts": (0, seal.counts_end, seal.counts_crc),
-            "ledger": (seal.counts_end, seal.ledger_end, seal.ledger_crc),
-        }[part]
+        (start, end, expected), crc = self._parts[part], 0
         for chunk in self.file.chunks(start, end):
             crc = zlib.crc32(chunk, crc)
         if crc != expected:
             raise self.file.damaged()
 
     def model(self) -> Model:
-        stored, calibration = self._stored, self._stored["calibration"]
         tables = {
-            field: _Table(self.file, self._seal.tables_start + start)
-            for field, start in stored["table_starts"].items()
+            field: _Table(self.file, self._tables_start + start)
+            for field, start in self._stored["table_starts"].items()
         }
-        counts = _TextCounts(tables)
-        load_sums(counts, self.sums)
-        return Model(self.settings, counts, from_format_1(calibration, counts.mails))
+        counts = _TextCounts(self.sums, tables)
+        return Model(self.settings, counts, from_format_1(self.sums["calibration"], counts.mails))
 
     def table_names(self) -> list[str]:
         return [CORRECTIONS, HISTORY]
@@ -90,7 +75,7 @@ class Format1:
         if name != MAILS:
             return Records()
         rows = self._index["entries"]
-        start = self._seal.ledger_end - _AFTER_FEATURES - sum(row[-1] for row in rows)
+        start = self._ledger_end - _AFTER_FEATURES - sum(row[-1] for row in rows)
         lines = {}
         for key, *facts, size in rows:
             lines[key] = to_json([*facts, [start, start + size]])
@@ -100,8 +85,8 @@ class Format1:
     @cached_property
     def _index(self) -> Any:
         """The ledger's first bytes value. Its second, the features, is read a mail at a time."""
-        start = self._seal.counts_end
-        opening = self.file.read(start, min(start + 40, self._seal.ledger_end))
+        start = self._ledger_start
+        opening = self.file.read(start, min(start + 40, self._ledger_end))
         at = opening.index(b"indexq\x01") + len(b"indexq\x01")
         width = 1 if opening[at : at + 1] == b"C" else 4  # pickle has a form for short bytes
         size = int.from_bytes(opening[at + 1 : at + 1 + width], "little")
@@ -147,9 +132,9 @@ class _Table:
         line = self._lines(bucket, bucket + 1).partition(key)[2].partition(b"\n")[0]
         return tuple(map(int, line.split()))
 
-    def all_terms(self) -> Iterator[str]:
-        for line in self._lines(0, self._buckets).decode().split("\n")[1:]:
-            yield line.partition("\t")[0]
+    def all_terms(self) -> set[str]:
+        lines = self._lines(0, self._buckets).decode().split("\n")[1:]
+        return {line.partition("\t")[0] for line in lines}
 
     def _lines(self, first: int, end: int) -> bytes:
         offsets = self._file.read(
@@ -160,8 +145,9 @@ class _Table:
 
 
 class _TextCounts(Counts):
-    def __init__(self, tables: dict[str, _Table]) -> None:
+    def __init__(self, sums: Mapping[str, Any], tables: dict[str, _Table]) -> None:
         super().__init__()
+        load_sums(self, sums)
         self._tables = tables
 
     def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
@@ -169,7 +155,7 @@ class _TextCounts(Counts):
         return [(table.row(term) if table else ()) or unknown for term in terms]
 
     def stems(self) -> set[str]:
-        return set(self._tables[WORD].all_terms()) if WORD in self._tables else set()
+        return self._tables[WORD].all_terms() if WORD in self._tables else set()
 
     def terms(self) -> int:
         return sum(table.terms for table in self._tables.values())
