@@ -9,8 +9,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from spamnb.mail.html.css import UNKNOWN_VALUE, plain_css, read_declarations
-from spamnb.mail.html.style import Look, Style, style_of, within
+from spamnb.mail.html.style import (
+    UNKNOWN_VALUE,
+    Look,
+    Style,
+    plain_css,
+    read_declarations,
+    style_of,
+    within,
+)
 from spamnb.mail.html.tags import Tag
 from spamnb.mail.memo import remembered
 

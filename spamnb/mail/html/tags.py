@@ -2,9 +2,8 @@
 
 import re
 
-from spamnb.mail.html.css import UNKNOWN_VALUE, plain_css
 from spamnb.mail.html.markup import NAME, RAW_TEXT, unescape
-from spamnb.mail.html.style import style_of
+from spamnb.mail.html.style import UNKNOWN_VALUE, plain_css, style_of
 from spamnb.mail.invisible import END_OF_BOX
 
 BLOCKS = frozenset(
