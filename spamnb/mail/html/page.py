@@ -2,10 +2,9 @@
 
 from operator import attrgetter
 
-from spamnb.mail.html.markup import split_page, unescape
+from spamnb.mail.html.markup import Tag, split_page, unescape
 from spamnb.mail.html.sheet import Sheet
 from spamnb.mail.html.style import SMALLEST_FONT, UNKNOWN_VALUE, Look, Style, is_harmless, within
-from spamnb.mail.html.tags import Tag
 from spamnb.mail.html.tree import Tree
 from spamnb.mail.invisible import EMPTY_ISOLATE, END_OF_OVERRIDE
 from spamnb.mail.memo import remembered

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
+from spamnb.mail.html.markup import Tag
 from spamnb.mail.html.style import (
     UNKNOWN_VALUE,
     Look,
@@ -18,7 +19,6 @@ from spamnb.mail.html.style import (
     style_of,
     within,
 )
-from spamnb.mail.html.tags import Tag
 from spamnb.mail.memo import remembered
 
 _SIMPLE = re.compile(r"[\w.#*-]++")
@@ -48,7 +48,7 @@ class Sheet:
         """Empty if that means reading more characters of rules than `most_work`."""
         styles = {}
         for tag in tags:
-            own_keys, (css, inline) = tag.selector_keys(), tag.css
+            own_keys, (css, inline) = tag.selector_keys, tag.css
             rules = [rule for key in own_keys & self._rules.keys() for rule in self._rules[key]]
             for _, _, keys, block in sorted(rules):
                 if (most_work := most_work - len(keys) - len(block)) < 0:

@@ -2,9 +2,8 @@
 
 from collections.abc import Container, Iterator
 
-from spamnb.mail.html.markup import RAW_TEXT
+from spamnb.mail.html.markup import BLOCKS, RAW_TEXT, Tag
 from spamnb.mail.html.style import Look, Style, within
-from spamnb.mail.html.tags import BLOCKS, Tag
 
 _VOID = "area base basefont br col embed hr img input link meta param source track wbr".split()
 _NEVER_OPEN = {"", "html", "head", "body", *_VOID, *RAW_TEXT}
