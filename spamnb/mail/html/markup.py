@@ -107,8 +107,9 @@ class Tag:
         found = _OPENING.match(markup)
         self.name, self.is_end = (found[2].lower(), bool(found[1])) if found else ("", False)
         opening, _, rest = markup.partition(">") if self.name in RAW_TEXT else (markup, "", "")
-        self.opening = opening if found and not self.is_end else ""
-        attributes = _attributes(self.opening)
+        self._is_start = bool(found) and not self.is_end
+        written = _ATTRIBUTE.findall(opening.lower())[1:] if self._is_start else []
+        self._attributes = attributes = dict(reversed(written))  # of two alike, the first counts
         content = rest.rpartition("</")[0] or rest
         is_shown_raw = self.name in ("textarea", "xmp") and not self.is_end
         self.gap = f" {content} " if is_shown_raw else _GAPS.get(self.name, "")
@@ -130,12 +131,7 @@ class Tag:
     @cached_property
     def selector_keys(self) -> set[str]:
         """What a selector may ask of it, such as "td", ".footer", "#top" and "[align"."""
-        attributes = _attributes(self.opening)
+        attributes = self._attributes
         keys = {"." + name for name in attributes.get("class", "").split()}
         keys.update(["[" + name for name in attributes], ["#" + attributes.get("id", "")])
-        return keys | {"*", self.name} if self.opening else keys
-
-
-def _attributes(opening: str) -> dict[str, str]:
-    """Of two alike, the first counts. The element's name is none."""
-    return dict(_ATTRIBUTE.findall(opening.lower())[:0:-1])
+        return keys | {"*", self.name} if self._is_start else keys

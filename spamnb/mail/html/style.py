@@ -13,8 +13,6 @@ from spamnb.mail.memo import remembered
 Colour = tuple[float, ...]
 """Red, green, blue and opacity, each of 255."""
 
-BLACK: Colour = (0, 0, 0, 255)
-WHITE: Colour = (255, 255, 255, 255)
 UNKNOWN = (-255, -255, -255, 255)
 """A picture, or a colour that we cannot read. It is taken to differ from any other."""
 
@@ -72,8 +70,8 @@ class Style(NamedTuple):
 
 class Look(NamedTuple):
     font_pixels: float = FONT_PIXELS
-    ink: Colour = BLACK
-    paper: Colour = WHITE
+    ink: Colour = (0, 0, 0, 255)
+    paper: Colour = (255, 255, 255, 255)
     is_removed: bool = False
     is_visible: bool = True
     opacity: float = 1
