@@ -16,84 +16,66 @@ _PIECE_BYTES = 1 << 16
 
 
 class Client:
-    """One connection, which the task that makes this serves."""
+    """One connection, which the task that makes this serves.
 
-    def __init__(self, connection: socket.socket) -> None:
+    `awaited` holds all that the worker waits for, to send a request or to take a reply.
+    """
+
+    def __init__(self, connection: socket.socket, awaited: list["Client"]) -> None:
         connection.setblocking(False)
-        self.connection = connection
-        self.task = asyncio.current_task()
-        self.held_bytes = 0
-        """The size of the request so far, or of the reply."""
-        self.last_heard = time.monotonic()
-
-
-class Transfers:
-    """The clients that the server is waiting for, to send a request or to take a reply."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._began: dict[Client, float] = {}  # oldest first
-        self._held_bytes = 0
+        self._connection, self._awaited = connection, awaited
+        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
 
     @contextmanager
-    def waiting_for(self, client: Client) -> Iterator[None]:
-        if len(self._began) >= MOST_CLIENTS:
-            self._drop(next(iter(self._began)), f"it was the oldest of {MOST_CLIENTS} slow clients")
-        self._began[client] = client.last_heard = time.monotonic()
+    def in_transfer(self) -> Iterator[None]:
+        if len(self._awaited) >= MOST_CLIENTS:
+            self._awaited[0].drop(f"it was the oldest of {MOST_CLIENTS} slow clients")
+        self._began = self._last_heard = time.monotonic()
+        self._held_bytes = 0
+        self._awaited.append(self)
         try:
             yield
         finally:
-            self._release(client)
+            with suppress(ValueError):  # it was dropped
+                self._awaited.remove(self)
 
-    async def receive(self, client: Client) -> bytes:
-        piece = await self._loop.sock_recv(client.connection, _PIECE_BYTES)
-        client.last_heard = time.monotonic()
-        await self._hold(client, len(piece))
+    async def receive(self) -> bytes:
+        piece = await self._loop.sock_recv(self._connection, _PIECE_BYTES)
+        self._last_heard = time.monotonic()
+        await self._hold(len(piece))
         if len(piece) == _PIECE_BYTES:
             await asyncio.sleep(0)  # a client that always has more must let the others in
         return piece
 
-    async def send(self, client: Client, reply: bytes) -> None:
-        await self._hold(client, len(reply))
+    async def send(self, reply: bytes) -> None:
+        await self._hold(len(reply))
         for start in range(0, len(reply), _PIECE_BYTES):
-            await self._loop.sock_sendall(client.connection, reply[start : start + _PIECE_BYTES])
-            client.last_heard = time.monotonic()
+            await self._loop.sock_sendall(self._connection, reply[start : start + _PIECE_BYTES])
+            self._last_heard = time.monotonic()
 
-    async def discard_rest(self, client: Client) -> None:
+    async def discard_rest(self) -> None:
         """Closing with bytes unread would reset the connection, and lose the reply."""
         with suppress(OSError):  # TimeoutError is one
-            client.connection.shutdown(socket.SHUT_WR)
+            self._connection.shutdown(socket.SHUT_WR)
             async with asyncio.timeout(1):
-                while await self._loop.sock_recv(client.connection, _PIECE_BYTES):
+                while await self._loop.sock_recv(self._connection, _PIECE_BYTES):
                     await asyncio.sleep(0)
 
-    def drop_overdue(self) -> None:
-        now = time.monotonic()
-        for client, began in [*self._began.items()]:
-            if now - client.last_heard > SILENT_SECONDS:
-                self._drop(client, f"the client was silent for {SILENT_SECONDS} s")
-            elif now - began > TRANSFER_SECONDS:
-                self._drop(client, f"the client took over {TRANSFER_SECONDS} s")
+    def drop_if_overdue(self) -> None:
+        if time.monotonic() - self._last_heard > SILENT_SECONDS:
+            self.drop(f"the client was silent for {SILENT_SECONDS} s")
+        elif time.monotonic() - self._began > TRANSFER_SECONDS:
+            self.drop(f"the client took over {TRANSFER_SECONDS} s")
 
-    def drop_all(self, reason: str) -> None:
-        for client in [*self._began]:
-            self._drop(client, reason)
+    def drop(self, reason: str) -> None:
+        log(f"dropped a mail ({self._held_bytes:,} bytes held): {reason}")
+        self._awaited.remove(self)
+        if self._task:
+            self._task.cancel()
 
-    async def _hold(self, client: Client, size: int) -> None:
-        client.held_bytes += size
+    async def _hold(self, size: int) -> None:
         self._held_bytes += size
-        if self._held_bytes > MOST_BYTES:
-            largest = max(self._began, key=lambda other: other.held_bytes)
-            self._drop(largest, f"it was the largest of {MOST_BYTES // 10**6} MB in transfer")
+        if sum([client._held_bytes for client in self._awaited]) > MOST_BYTES:
+            largest = max(self._awaited, key=lambda client: client._held_bytes)
+            largest.drop(f"it was the largest of {MOST_BYTES // 10**6} MB in transfer")
             await asyncio.sleep(0)  # if that was this client, its task ends here
-
-    def _drop(self, client: Client, reason: str) -> None:
-        log(f"dropped a mail ({client.held_bytes:,} bytes held): {reason}")
-        self._release(client)
-        if client.task:
-            client.task.cancel()
-
-    def _release(self, client: Client) -> None:
-        self._began.pop(client, None)
-        self._held_bytes -= client.held_bytes
-        client.held_bytes = 0

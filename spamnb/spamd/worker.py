@@ -5,12 +5,11 @@ import os
 import selectors
 import socket
 import time
-from functools import partial
 from typing import NoReturn
 from weakref import WeakValueDictionary
 
 from spamnb.mail.compression import SIGNATURES
-from spamnb.spamd.clients import Client, Transfers
+from spamnb.spamd.clients import Client
 from spamnb.spamd.listener import wake_only_one
 from spamnb.spamd.log import log
 from spamnb.spamd.protocol import Refusal, Request, read_request
@@ -28,7 +27,7 @@ class Worker:
     def __init__(self, listener: socket.socket, service: Service) -> None:
         self._listener, self._service = listener, service
         self._loop = asyncio.get_running_loop()
-        self._transfers = Transfers()
+        self._awaited: list[Client] = []  # oldest first
         self._tasks: dict[socket.socket, asyncio.Task[None]] = {}
         self._scoring = asyncio.Semaphore(MOST_CHILDREN)
         self._telling = asyncio.Semaphore(MOST_CHILDREN)
@@ -53,7 +52,8 @@ class Worker:
     async def _drop_overdue(self) -> None:
         while True:
             await asyncio.sleep(1)
-            self._transfers.drop_overdue()
+            for client in [*self._awaited]:
+                client.drop_if_overdue()
 
     async def _finish(self) -> None:
         deadline = time.monotonic() + GRACE_SECONDS
@@ -63,7 +63,8 @@ class Worker:
         self._listener.close()
         while self._tasks:
             await asyncio.wait(self._tasks.values(), timeout=GRACE_SECONDS)
-            self._transfers.drop_all("the server is stopping")
+            for client in [*self._awaited]:
+                client.drop("the server is stopping")
 
     def _accept(self) -> bool:
         try:
@@ -79,7 +80,7 @@ class Worker:
 
     async def _serve(self, connection: socket.socket) -> None:
         try:
-            await self._converse(Client(connection))
+            await self._converse(Client(connection, self._awaited))
         except OSError as error:
             log(f"dropped a mail: {error.strerror or error}")
         finally:
@@ -87,20 +88,19 @@ class Worker:
             connection.close()
 
     async def _converse(self, client: Client) -> None:
-        transfers = self._transfers
-        with transfers.waiting_for(client):
+        with client.in_transfer():
             try:
-                request = await read_request(partial(transfers.receive, client))
+                request = await read_request(client.receive)
             except Refusal as refusal:
                 log(f"refused a request: {refusal}")
-                await transfers.send(client, refusal.reply())
-                await transfers.discard_rest(client)
+                await client.send(refusal.reply())
+                await client.discard_rest()
                 return
         if request:
             reply = await self._answer(request)
             del request  # a slow reader should not keep its mail in memory twice
-            with transfers.waiting_for(client):
-                await transfers.send(client, reply)
+            with client.in_transfer():
+                await client.send(reply)
 
     async def _answer(self, request: Request) -> bytes:
         if request.command == "TELL":
