@@ -13,9 +13,7 @@ from spamnb.errors import SpamnbError
 from spamnb.parallel import cores
 from spamnb.scoring.judge import Options
 from spamnb.senders.authentication import registered_domain
-from spamnb.spamd.listener import tcp_listener, unix_listener
-from spamnb.spamd.models import Models
-from spamnb.spamd.server import serve
+from spamnb.spamd.server import serve, tcp_listener, unix_listener
 from spamnb.spamd.service import Service
 
 

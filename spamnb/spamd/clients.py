@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from spamnb.spamd.log import log
+from spamnb.spamd.service import log
 
 SILENT_SECONDS = 30
 TRANSFER_SECONDS = 300

@@ -52,9 +52,17 @@ class Request(NamedTuple):
         return self.headers.get("user", "")
 
     def mail(self) -> bytes:
-        if "compress" in self.headers:
-            return _inflate(self.body, self.headers["compress"])
-        return self.body
+        if "compress" not in self.headers:
+            return self.body
+        inflater = zlib.decompressobj()
+        try:
+            mail = inflater.decompress(self.body, LARGEST_MAIL + 1)
+        except zlib.error:
+            mail = b""
+        _check_size(len(mail))
+        if self.headers["compress"].lower() != "zlib" or not inflater.eof:
+            raise Refusal("EX_PROTOCOL", "the mail is not whole zlib data")
+        return mail
 
 
 def reply(headers: Iterable[str], body: bytes = b"") -> bytes:
@@ -80,7 +88,7 @@ async def read_request(receive: Receive) -> Request | None:
     headers = _parse_headers(data[: blank.start()])
     if command == "PING":
         return Request(command, version, headers, b"")
-    body = await _read_body(_stated_length(headers), data[blank.end() :], receive)
+    body = await _read_body(headers.get("content-length"), data[blank.end() :], receive)
     return Request(command, version, headers, body)
 
 
@@ -100,18 +108,12 @@ def _parse_headers(head: bytes) -> dict[str, str]:
     return headers
 
 
-def _stated_length(headers: dict[str, str]) -> int | None:
-    stated = headers.get("content-length")
-    if stated is None:
-        return None
-    if not _LENGTH.fullmatch(stated):
-        raise Refusal("EX_PROTOCOL", "bad Content-length")
-    _check_size(int(stated))
-    return int(stated)
-
-
-async def _read_body(length: int | None, start: bytes, receive: Receive) -> bytes:
+async def _read_body(stated: str | None, start: bytes, receive: Receive) -> bytes:
     """Without a length, the body ends when the client has sent all."""
+    if stated is not None and not _LENGTH.fullmatch(stated):
+        raise Refusal("EX_PROTOCOL", "bad Content-length")
+    length = None if stated is None else int(stated)
+    _check_size(length or 0)
     body = bytearray(start)
     while (length is None or len(body) < length) and (chunk := await receive()):
         body += chunk
@@ -120,18 +122,6 @@ async def _read_body(length: int | None, start: bytes, receive: Receive) -> byte
     if length is not None and len(body) != length:
         raise Refusal("EX_PROTOCOL", "the mail does not match its Content-length")
     return bytes(body)
-
-
-def _inflate(body: bytes, method: str) -> bytes:
-    inflater = zlib.decompressobj()
-    try:
-        mail = inflater.decompress(body, LARGEST_MAIL + 1)
-    except zlib.error:
-        mail = b""
-    _check_size(len(mail))
-    if method.lower() != "zlib" or not inflater.eof:
-        raise Refusal("EX_PROTOCOL", "the mail is not whole zlib data")
-    return mail
 
 
 def _check_size(size: int) -> None:

@@ -1,15 +1,25 @@
 """The answer to each request."""
 
+import sys
+from contextlib import suppress
+
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.learning.correction import correct
 from spamnb.mail.splice import header_end
+from spamnb.report.cells import printable
 from spamnb.report.headers import REQUIRED, points, symbol, verdict_value, with_verdict
 from spamnb.report.text import report_text
-from spamnb.spamd.log import log
 from spamnb.spamd.models import Models
 from spamnb.spamd.protocol import Refusal, Request, reply
+
+
+def log(message: str) -> None:
+    """The server's log is its stderr, which systemd puts in the journal."""
+    with suppress(OSError):
+        # One write for the line, so that the lines of two processes do not mix.
+        print(f"spamnb: {printable(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 class Service:
@@ -38,9 +48,6 @@ class Service:
                 return b""
             case "TELL":
                 return self._tell(request)
-        return self._classify(request)
-
-    def _classify(self, request: Request) -> bytes:
         mail = request.mail()
         decision = self.models.classifier_for(request.user).classify(mail)
         body = _reply_body(request.command, mail, decision)
@@ -68,27 +75,16 @@ class Service:
             is_changed = correct(path, request.mail(), label if learn else None, site)
         except Unreadable as problem:
             raise Refusal("EX_DATAERR", f"the mail cannot be learned: {problem}") from None
-        if not is_changed:
-            return reply([])
-        return reply(["DidSet: local" if learn else "DidRemove: local"])
+        done = "DidSet: local" if learn else "DidRemove: local"
+        return reply([done] if is_changed else [])
 
 
 def _reply_body(command: str, mail: bytes, decision: Decision) -> bytes:
-    match command:
-        case "PROCESS":
-            return with_verdict(mail, decision, spamassassin=True)
-        case "HEADERS":
-            return with_verdict(mail[: header_end(mail)], decision, spamassassin=True)
-        case "SYMBOLS":
-            return symbol(decision).encode()
-        case "REPORT":
-            return _report(decision)
-        case "REPORT_IFSPAM" if decision.verdict == SPAM:
-            return _report(decision)
-    return b""
-
-
-def _report(decision: Decision) -> bytes:
-    # Exim gets no mail back, so its recipe takes our header from the report's last line.
-    report = f"{report_text(decision)}\nX-Spamnb: {verdict_value(decision)}\n"
-    return report.encode("ascii", "backslashreplace")
+    if command in ("PROCESS", "HEADERS"):
+        wanted = mail if command == "PROCESS" else mail[: header_end(mail)]
+        return with_verdict(wanted, decision, spamassassin=True)
+    if command == "REPORT" or (command == "REPORT_IFSPAM" and decision.verdict == SPAM):
+        # Exim gets no mail back, so its recipe takes our header from the report's last line.
+        report = f"{report_text(decision)}\nX-Spamnb: {verdict_value(decision)}\n"
+        return report.encode("ascii", "backslashreplace")
+    return symbol(decision).encode() if command == "SYMBOLS" else b""

@@ -2,18 +2,18 @@
 
 import asyncio
 import os
+import select
 import selectors
 import socket
+import sys
 import time
 from typing import NoReturn
 from weakref import WeakValueDictionary
 
 from spamnb.mail.compression import SIGNATURES
 from spamnb.spamd.clients import Client
-from spamnb.spamd.listener import wake_only_one
-from spamnb.spamd.log import log
 from spamnb.spamd.protocol import Refusal, Request, read_request
-from spamnb.spamd.service import Service
+from spamnb.spamd.service import Service, log
 
 GRACE_SECONDS = 5
 """After SIGTERM, how long a client may take to finish sending."""
@@ -26,7 +26,6 @@ MOST_CHILDREN = 4
 class Worker:
     def __init__(self, listener: socket.socket, service: Service) -> None:
         self._listener, self._service = listener, service
-        self._loop = asyncio.get_running_loop()
         self._awaited: list[Client] = []  # oldest first
         self._tasks: dict[socket.socket, asyncio.Task[None]] = {}
         self._scoring = asyncio.Semaphore(MOST_CHILDREN)
@@ -38,11 +37,14 @@ class Worker:
 
         `selector` is the running loop's, where other workers share the listener.
         """
-        stopped = asyncio.Event()
+        self._loop, stopped = asyncio.get_running_loop(), asyncio.Event()
         self._loop.add_reader(stop, stopped.set)
         self._loop.add_reader(self._listener, self._accept)
-        if selector:
-            wake_only_one(self._listener, selector)
+        if selector and sys.platform == "linux":
+            # A new client is to wake one idle worker, and not all. Its caches then stay warm.
+            with select.epoll.fromfd(os.dup(selector.fileno())) as epoll:
+                epoll.unregister(self._listener)
+                epoll.register(self._listener, select.EPOLLIN | select.EPOLLEXCLUSIVE)
         watchdog = asyncio.create_task(self._drop_overdue())
         await stopped.wait()
         self._loop.remove_reader(stop)

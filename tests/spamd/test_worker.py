@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from spamnb.spamd import clients, worker
-from spamnb.spamd.listener import unix_listener
+from spamnb.spamd.server import unix_listener
 
 GZIP = b"\x1f\x8b"
 HEAD = b"PROCESS SPAMC/1.5\r\nContent-length: %d\r\n\r\n"
