@@ -10,16 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 from spamnb.mail.html.markup import Tag
-from spamnb.mail.html.style import (
-    UNKNOWN_VALUE,
-    Look,
-    Style,
-    plain_css,
-    read_declarations,
-    style_of,
-    within,
-)
-from spamnb.mail.memo import remembered
+from spamnb.mail.html.style import Style, in_doubt, plain_css, read_declarations, style_of
 
 _SIMPLE = re.compile(r"[\w.#*-]++")
 _KEY = re.compile(r"(?<![:\w-])[\w-]++|[.#\[][\w-]++")
@@ -35,14 +26,14 @@ class Sheet:
         self._rules: dict[str, list[tuple[int, int, list[str], str]]] = defaultdict(list)
         """Under its last key, each rule's specificity, place in the sheet, keys and block."""
         for order, (selectors, block, is_sure) in enumerate(_rules_in(css)):
-            in_doubt = _in_doubt(block)
+            unknown = in_doubt(block)
             for selector in filterfalse(_NO_TEXT.search, {*map(str.strip, selectors.split(","))}):
                 keys = _KEY.findall(_COMBINATOR.split(_ARGUMENT.sub("", selector))[-1]) or ["*"]
                 if is_sure and _SIMPLE.fullmatch(selector):
                     specificity = sum(_SPECIFICITY.get(key[0], 1) for key in keys)
                     self._rules[keys[-1]].append((specificity, order, keys, block))
-                elif in_doubt:
-                    self._rules[keys[-1]].append((_ABOVE_ANY_SPECIFICITY, order, keys, in_doubt))
+                elif unknown:
+                    self._rules[keys[-1]].append((_ABOVE_ANY_SPECIFICITY, order, keys, unknown))
 
     def styles(self, tags: Iterable[Tag], most_work: int) -> dict[Tag, Style | None]:
         """Empty if that means reading more characters of rules than `most_work`."""
@@ -56,15 +47,6 @@ class Sheet:
                 css += f"{block};" if own_keys.issuperset(keys) else ""
             styles[tag] = style_of(css + inline) if rules else tag.style
         return styles
-
-
-@remembered
-def _in_doubt(block: str) -> str:
-    style = style_of(block) or Style()
-    if not within(Look(), style._replace(ink=None, paper=None)).shows_text:
-        return ""
-    names = read_declarations(block)
-    return ";".join(f"{name.strip('!')}:{UNKNOWN_VALUE}{'!' * ('!' in name)}" for name in names)
 
 
 def _rules_in(css: str) -> Iterator[tuple[str, str, bool]]:

@@ -142,6 +142,16 @@ def style_of(declarations: str) -> Style | None:
     return None if style == Style() else style
 
 
+@remembered
+def in_doubt(block: str) -> str:
+    """The declarations of a rule that may or may not hold. Empty for one that would hide."""
+    style = style_of(block) or Style()
+    if not within(Look(), style._replace(ink=None, paper=None)).shows_text:
+        return ""
+    names = read_declarations(block)
+    return ";".join(f"{name.strip('!')}:{UNKNOWN_VALUE}{'!' * ('!' in name)}" for name in names)
+
+
 def _paper(values: dict[str, str]) -> Colour | None:
     if "background-color" in values and (paint := colour(values["background-color"]))[3]:
         return paint if paint[3] == 255 else UNKNOWN
