@@ -27,7 +27,7 @@ from helpers import (
 )
 
 from spamnb.scoring.judge import Options
-from spamnb.spamd import models
+from spamnb.spamd import service
 
 pytestmark = pytest.mark.usefixtures("model")
 
@@ -235,9 +235,9 @@ def test_a_tell_that_waits_for_a_lock_holds_up_only_its_own_model(serve, home):
 def test_only_the_last_used_models_stay_open(
     monkeypatch, home, model, most_open, files_that_fit, kept
 ):
-    monkeypatch.setattr(models, "MOST_OPEN", most_open)
-    monkeypatch.setattr(models, "MOST_OPEN_BYTES", files_that_fit * model.stat().st_size)
-    served, opened = models.Models(str(model), "users", Options()), {}
+    monkeypatch.setattr(service, "MOST_OPEN", most_open)
+    monkeypatch.setattr(service, "MOST_OPEN_BYTES", files_that_fit * model.stat().st_size)
+    served, opened = service.Models(str(model), "users", Options()), {}
     for user in "abacadae":
         if user not in opened:
             write(home / f"users/{user}.joblib", model.read_bytes())

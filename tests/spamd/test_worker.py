@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from spamnb.spamd import clients, worker
+from spamnb.spamd import worker
 from spamnb.spamd.server import unix_listener
 
 GZIP = b"\x1f\x8b"
@@ -75,7 +75,7 @@ def test_a_slow_client_is_dropped_and_logged(monkeypatch, capsys, limit, value, 
             assert await reply_to(await sent(b"quick" * 20)) == b"quick" * 20
             assert await reply_to(slow) == b""
 
-    monkeypatch.setattr(clients, limit, value)
+    monkeypatch.setattr(worker, limit, value)
     asyncio.run(scenario())
     (line,) = capsys.readouterr().err.splitlines()
     assert "dropped a mail" in line and cause in line
