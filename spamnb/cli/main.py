@@ -16,25 +16,12 @@ from spamnb import __version__
 from spamnb.cli.common import warn
 from spamnb.errors import SpamnbError
 
-COMMANDS = {
-    "fetch": "fetch",
-    "preprocess": "preprocess",
-    "train": "train",
-    "forget": "train",
-    "sort": "sort",
-    "status": "status",
-    "review": "review",
-    "why": "review",
-    "classify": "classify",
-    "filter": "filter",
-    "moved": "moved",
-    "inspect": "inspect",
-    "evaluate": "evaluate",
-    "dump": "backup",
-    "load": "backup",
-    "serve": "serve",
-}
-"""Each command, and the module that holds it."""
+COMMANDS = (
+    "fetch preprocess train forget sort status review why classify filter moved inspect evaluate "
+    "dump load serve"
+).split()
+_MODULES = {"forget": "train", "why": "review", "dump": "backup", "load": "backup"}
+"""Any other command is in the module of its own name."""
 
 _REPORTS = ("classify", "inspect", "evaluate", "status", "review", "why")
 """The commands whose reader may stop early, as `head` does. Any other's cut output is a failure."""
@@ -47,7 +34,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = import_module(f"spamnb.cli.{COMMANDS[cmd_name]}")
+        module = import_module(f"spamnb.cli.{_MODULES.get(cmd_name, cmd_name)}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
