@@ -12,7 +12,7 @@ from spamnb.config import model_path
 from spamnb.errors import SpamnbError
 from spamnb.parallel import cores
 from spamnb.scoring.judge import Options
-from spamnb.senders.domains import registered_domain
+from spamnb.senders.authentication import registered_domain
 from spamnb.spamd.server import serve, tcp_listener, unix_listener
 from spamnb.spamd.service import Models, Service
 
