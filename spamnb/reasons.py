@@ -9,8 +9,7 @@ from heapq import nlargest
 from itertools import chain
 
 from spamnb.bayes.counts import WORD, Counts, Features
-from spamnb.bayes.decision import Decision, Reason, Sides
-from spamnb.bayes.evidence import Terms, Vector, total
+from spamnb.bayes.decision import Decision, Reason, Sides, Terms, Vector, total
 from spamnb.bayes.gaussian import MEASUREMENT
 from spamnb.features.content import link_text, scored_text
 from spamnb.features.extract import Extractor

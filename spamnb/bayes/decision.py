@@ -1,14 +1,57 @@
 """The answer for one mail, and the sum that explains it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
 from heapq import nsmallest
+from operator import iconcat
 from typing import NamedTuple, TypeVar
 
-from spamnb.bayes.counts import SPAM
-from spamnb.bayes.evidence import Evidence, Terms, Vector, total
+from spamnb.bayes.counts import SPAM, Row
 
 _Value = TypeVar("_Value")
+Vector = tuple[float, ...]
+"""One natural logarithm for each class."""
+
+
+class Terms(NamedTuple):
+    """Some terms of one field, in parallel lists: a mail has hundreds, and few are ever shown."""
+
+    field: str
+    names: Sequence[str]
+    log_likelihoods: Sequence[Vector]
+    rows: Sequence[Row] = ()
+    """Empty for terms that are not counted, such as measurements."""
+    present: bool = True
+
+    @property
+    def log_likelihood(self) -> Vector:
+        return tuple(map(math.fsum, zip(*self.log_likelihoods)))
+
+
+class Workings(NamedTuple):
+    """The weighted scorer's figures for one field of one mail, as docs/scoring.md names them."""
+
+    field_weight: float
+    spam_total: int
+    good_total: int
+    divisor: float
+    log_odds: dict[str, float]
+    """For each known term."""
+    new_terms: int = 0
+
+
+class Evidence(NamedTuple):
+    """What a scorer returns. It lists the terms only on demand, as most callers want a verdict."""
+
+    log_likelihood: Vector
+    known: bool
+    """Whether the mail holds any term that tells the classes apart."""
+    present_terms: Callable[[], Iterable[Terms]]
+    absent_sum: Vector
+    absent_terms: Callable[[], Iterable[Terms]] = tuple
+    workings: Callable[[], dict[str, Workings]] = dict
+    scale: float = 1.0
 
 
 class Contribution(NamedTuple):
@@ -151,6 +194,19 @@ class Decision(NamedTuple):
                 left += [v for name, v in zip(names, vectors) if (field, name) not in shown]
         rest = total(left, len(self.scores))
         return Explanation(self.by_class(self.prior), listed, self.by_class(rest))
+
+
+def total(vectors: Iterable[Sequence[float]], classes: int) -> Vector:
+    """fsum is exact, so a score does not depend on the order of its terms."""
+    values = reduce(iconcat, vectors, list[float]())
+    return tuple([math.fsum(values[column::classes]) for column in range(classes)])
+
+
+def normalise(scores: Sequence[float]) -> Vector:
+    """Probabilities from logarithms, of which at least one is finite."""
+    best = max(scores)
+    odds = [math.exp(score - best) for score in scores]
+    return tuple(value / sum(odds) for value in odds)
 
 
 def log_odds_of(label: str, scores: dict[str, float]) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from spamnb.bayes.counts import Counts, Features
-from spamnb.bayes.evidence import Terms, Vector
+from spamnb.bayes.decision import Terms, Vector
 
 MEASUREMENT = "measurement"
 UNIT = 1000

@@ -12,7 +12,7 @@ from itertools import chain
 from operator import mul
 
 from spamnb.bayes.counts import WORD, Counts, Features, Row
-from spamnb.bayes.evidence import Evidence, Terms, Vector, total
+from spamnb.bayes.decision import Evidence, Terms, Vector, total
 
 
 def log(probability: float) -> float:
