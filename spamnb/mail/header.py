@@ -1,6 +1,7 @@
-"""Find a header block and split it into fields. Lines end in LF here."""
+"""Find a header block and split it into fields. But for `header_end`, lines end in LF here."""
 
 import re
+import time
 
 from spamnb.mail import limits
 from spamnb.mail.memo import remembered
@@ -18,6 +19,19 @@ _ESSENTIAL_NAMES = (
 _MAIL_NAMES = frozenset(
     _ESSENTIAL_NAMES + "cc received return-path delivered-to reply-to sender mime-version".split()
 )
+_DAY = 86_400
+
+
+def header_end(raw: bytes) -> int:
+    """The offset just past the blank line that ends the header block, as delivery sees it."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return raw.index(b"\n") + 1
+    end = len(raw)
+    for blank_line in (b"\n\n", b"\n\r\n"):
+        start = raw.find(blank_line, 0, end)
+        if start >= 0:
+            end = start + len(blank_line)
+    return end
 
 
 def block_end(data: bytes, start: int) -> int:
@@ -78,3 +92,19 @@ def first(fields: Fields, name: str) -> bytes:
         if field_name == name:
             return value
     return b""
+
+
+def arrival_time(fields: Fields) -> int | None:
+    """The top Received field is our own server's, so it comes before the sender's Date."""
+    from email.utils import mktime_tz, parsedate_tz  # slow, and a delivery does without it
+
+    received = first(fields, "received").rpartition(b";")[2]
+    for value in (received, first(fields, "date")):
+        try:
+            parsed = parsedate_tz(value[:100].decode("latin-1"))
+            # Spam that is dated in the future would stay the newest mail for ever.
+            if parsed and 0 < (seconds := mktime_tz(parsed)) < time.time() + _DAY:
+                return seconds
+        except (ValueError, OverflowError, IndexError):
+            continue
+    return None

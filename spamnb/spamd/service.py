@@ -10,7 +10,7 @@ from spamnb.bayes.decision import Decision
 from spamnb.classifier import Classifier
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.learning.correction import correct
-from spamnb.mail.splice import header_end
+from spamnb.mail.header import header_end
 from spamnb.report.cells import printable
 from spamnb.report.headers import REQUIRED, points, symbol, verdict_value, with_verdict
 from spamnb.report.text import report_text

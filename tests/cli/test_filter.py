@@ -9,7 +9,7 @@ from helpers import ENVELOPE, HAM, SPAM, SPAMNB, mail, run, unstamped, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamnb.mail.splice import with_headers
+from spamnb.report.headers import with_headers
 
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"From ", b"Subject: x", b":", ENVELOPE]
 ANY_BYTES = st.lists(st.sampled_from(PIECES) | st.binary(max_size=9)).map(b"".join)

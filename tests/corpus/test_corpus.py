@@ -7,8 +7,8 @@ from nltk.stem.snowball import EnglishStemmer
 from spamnb.features.language import Stems
 from spamnb.features.words import split_words
 from spamnb.mail.canonical import canonical
-from spamnb.mail.splice import with_headers
 from spamnb.mailboxes.local.mbox import is_mbox, split_mbox
+from spamnb.report.headers import with_headers
 
 pytestmark = [pytest.mark.corpus, needs_corpus]
 

@@ -9,8 +9,8 @@ from helpers import ENVELOPE, ROOT, mail, program
 
 from spamnb.features.extract import Extractor
 from spamnb.legacy.keys import identity_v1
-from spamnb.mail.arrival import arrived
 from spamnb.mail.canonical import canonical
+from spamnb.mail.header import arrival_time, split_fields
 from spamnb.mail.mime import Mail
 
 MARKS = ROOT / "tests/mails/marks"
@@ -152,7 +152,7 @@ def test_the_notes_and_the_time_are_those_of_the_stored_mail():
     found = canonical(b"X-Spamnb: spam\n" + stored.replace(b"\nTo:", b"\nStatus: old\nTo:"))
     names = ["x-spamnb", "status", "authentication-results", "x-spam-flag"]
     assert [found.notes[name] for name in names] == [b"spam", b"RO", b"ours", b"YES"]
-    assert arrived(found) == 1793750400
+    assert arrival_time(split_fields(found.header)) == 1793750400
 
 
 def test_distinct_mails_have_distinct_identities():
