@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from spamnb.errors import Unreadable
 from spamnb.mail import compression, header, limits, traces
+from spamnb.mail.parts import CALENDAR_FILES, Part
 
 # What the sender's program or a mailing list writes. Any other field may be a later program's
 # mark, which would make the mail look new and could give its label away.
@@ -42,6 +43,11 @@ _LEAD_STARTS = (b"From ", b">From ", b"X-Spam", b"\n", b" ", b"\t", codecs.BOM_U
 _MOST_QUOTED_LINES = 100_000
 _CONTROL_CODES = bytes([*range(0x00, 0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 
+KNOWN_BY_BYTES = limits.ATTACHMENT_BYTES
+LAST_BYTES = 1_000
+"""Archives and documents end in an index or a checksum of all that they hold."""
+MEDIA_TYPES = (b"application", b"audio", b"image", b"video")
+
 
 class Canonical(NamedTuple):
     head: bytes
@@ -55,9 +61,7 @@ class Canonical(NamedTuple):
     """`head` as names and values."""
 
     def identity(self) -> str:
-        from hashlib import sha256  # a delivery needs neither
-
-        from spamnb.mail.attachments import with_attachments_cut
+        from hashlib import sha256  # a delivery does without it
 
         digest = sha256(self.head + b"\n\n")
         digest.update(with_attachments_cut(self.body))
@@ -141,3 +145,30 @@ def _unquoted(lines: bytes) -> bytes:
     if b">From " in lines:
         lines = re.sub(rb"\n>++From ", b"\nFrom ", b"\n" + lines, count=_MOST_QUOTED_LINES)
     return lines.rstrip().lstrip(b"\n")
+
+
+def is_attachment(part_header: bytes) -> bool:
+    return bool(re.search(rb"(?i)\ncontent-type:\s*+(?:%b)/" % b"|".join(MEDIA_TYPES), part_header))
+
+
+def may_be_cut(part_header: bytes) -> bool:
+    """False also for an attachment that is read whole, such as a page or a forwarded mail."""
+    part = Part(header.split_fields(part_header.replace(b"\r", b"")), 0)
+    return is_attachment(part_header) and (not part.is_read or part.media_type in CALENDAR_FILES)
+
+
+def with_attachments_cut(body: bytes) -> bytes:
+    """A mail is known by only the ends of a large attachment, so IMAP need not fetch the rest.
+
+    No feature comes from the bytes between them. Every header and all the text stay.
+    """
+    if len(body) <= KNOWN_BY_BYTES:
+        return body
+    parts = []
+    for part in body.split(b"\n--", 10_000):
+        block, gap, content = part.partition(b"\n\n")
+        is_large = len(content) > KNOWN_BY_BYTES + LAST_BYTES
+        if is_large and may_be_cut(block) and b"\n--" not in content:
+            part = block + gap + content[:KNOWN_BY_BYTES] + content[-LAST_BYTES:]
+        parts.append(part)
+    return b"\n--".join(parts)

@@ -3,7 +3,7 @@
 import re
 
 from spamnb.mail import limits
-from spamnb.mail.canonical import Canonical
+from spamnb.mail.canonical import Canonical, with_attachments_cut
 from spamnb.mail.decoding import header_text, to_text
 from spamnb.mail.invisible import END_OF_BOX, as_read, collapsed, without_floods
 from spamnb.mail.parts import CALENDAR, ENCLOSED_MAIL, Content, Part, find_parts, part_within
@@ -50,8 +50,6 @@ class Mail:
 
     @property
     def size(self) -> int:
-        from spamnb.mail.attachments import with_attachments_cut  # a delivery never needs it
-
         return len(self._source.head) + len(with_attachments_cut(self._source.body))
 
     def decode(self, value: bytes) -> str:
