@@ -206,19 +206,14 @@ class _Scanner:
 
     def _cross(self, delimiter: bytes) -> Part | None:
         """Leave what the delimiter closes. Returns the multipart in which it begins a part."""
-        if delimiter not in self._depths:
-            self._leave(self._depths[delimiter[:-2]][-1])
-            return None
-        depth = self._depths[delimiter][-1]
-        self._leave(depth + 1)
-        return self._open[depth][0]
-
-    def _leave(self, depth: int) -> None:
-        while len(self._open) > depth:
+        is_last = delimiter not in self._depths
+        depth = self._depths[delimiter[:-2] if is_last else delimiter][-1]
+        while len(self._open) > (depth if is_last else depth + 1):
             _, boundary = self._open.pop()
             self._depths[boundary].pop()
             if not self._depths[boundary]:
                 del self._depths[boundary]
+        return None if is_last else self._open[depth][0]
 
     def _boundary(self, multipart: Part) -> bytes:
         """The boundary that it declares or, if that one is never used, the one that is."""
