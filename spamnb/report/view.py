@@ -69,7 +69,7 @@ def table_of(decision: Decision, top: int | None) -> Table:
     prior = "(prior)" if is_textbook else "(prior, before reading it)"
     lines = [
         Line(prior, decision.by_class(decision.prior)),
-        *(_term_lines(decision) if top is None else _reason_lines(decision, top)),
+        *_lines(decision, top),
         Line("(score)" if is_textbook else "(total)", decision.scores),
     ]
     return (_textbook_table if is_textbook else _weighted_table)(decision, lines, top is None)
@@ -93,16 +93,12 @@ def heaviest(weights: list[float]) -> float:
     return max((abs(weight) for weight in weights if math.isfinite(weight)), default=0.0) or 1.0
 
 
-def _reason_lines(decision: Decision, top: int) -> Iterator[Line]:
-    for kind, name, values, mails, note, _ in decision.reasons(top):
-        yield (
-            Line(name, values, note, mails, True)
-            if kind == "word"
-            else Line(f"({name})", values, note)
-        )
-
-
-def _term_lines(decision: Decision) -> Iterator[Line]:
+def _lines(decision: Decision, top: int | None) -> Iterator[Line]:
+    if top is not None:
+        for kind, name, values, mails, note, _ in decision.reasons(top):
+            is_word = kind == "word"
+            yield Line(name if is_word else f"({name})", values, note, mails, is_word or None)
+        return
     written = {row.stem: row.name for row in decision.reasons(None) if row.name != row.stem}
     workings = decision.evidence.workings()
     for field, term, present, values, mails in decision.explain(None).contributions:
@@ -117,9 +113,8 @@ def _weighted_table(decision: Decision, lines: list[Line], all_terms: bool) -> T
     if len(columns) == 1:
         columns = [Column("weight", "", columns[0].cells)]
     legend = [_direction(decision)]
-    if counts := _count_columns(
-        decision, lines, groups, with_shares=len(groups) <= 2 and not all_terms
-    ):
+    with_shares = len(groups) <= 2 and not all_terms
+    if counts := _count_columns(decision, lines, groups, with_shares):
         learned = [f"{name}: {_mails_in(decision.learned, g)}" for name, g in groups.items()]
         held = "the term" if all_terms else "the word in any form"
         legend.append(
