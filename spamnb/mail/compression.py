@@ -3,13 +3,10 @@
 import sys
 from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from spamnb.errors import Unreadable
 from spamnb.mail import limits
-
-if TYPE_CHECKING:
-    from _typeshed import SupportsRead
 
 CHUNK = 1 << 16
 
@@ -29,7 +26,11 @@ class SealedStore(Unreadable):
     """A mail that only Dovecot can read. The others in its store will be no better."""
 
 
-def decompressed(file: "SupportsRead[bytes]", start: bytes) -> Iterator[bytes]:
+class _Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def decompressed(file: _Readable, start: bytes) -> Iterator[bytes]:
     """The content of a file that begins with `start`, in chunks."""
     for signature, how in _SEALS.items():
         if start.startswith(signature):
