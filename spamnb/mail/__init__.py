@@ -1,1 +1,1 @@
-"""One mail: from its bytes to headers and text, and the verdict header spliced in."""
+"""One mail: from its bytes to its identity, its headers and its text."""

@@ -88,7 +88,7 @@ def _start_of_flood(flood: re.Match[str]) -> str:
 
 def unescape(text: str) -> str:
     """The text with its character references resolved."""
-    return _REFERENCE.sub(lambda found: _resolved(found[0]), text)
+    return _REFERENCE.sub(lambda found: _resolved(found[0]), text) if "&" in text else text
 
 
 @remembered
