@@ -1,23 +1,28 @@
 """Where a folder's name and a mail's flags are not enough, look at what the mail is like."""
 
+import math
 from collections.abc import Mapping, Sequence
+from heapq import nlargest
 from statistics import median
 
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.learning import rules
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.gather import Mails
-from spamnb.learning.likeness import FEWEST_MAILS, scoring_over, spamminess
 from spamnb.learning.reader import Need
 from spamnb.mailboxes.protocol import Role
 from spamnb.store.ledger import Entry
 
+_FEWEST_MAILS = 5
+_REFERENCE_MAILS = 500
+"""Of spam, and of good mail. More would take longer, and judge little better."""
+_TESTED_AT_A_TIME = 3000
 _FOLDER_SAMPLE, _INBOX_SAMPLE = 60, 250
 _CLEAN_SHARE = 0.015
 _ENOUGH_SPAM = 50
 _GROWTH = 1.5
 
-# On the scale of `spamminess`, where a folder of newsletters reaches about 0.3.
+# On the scale of `_spamminess`, where a folder of newsletters reaches about 0.3.
 _SPAM_FOLDER, _SPAM_FOLDER_OF_FEW_SENDERS = 0.4, 0.75
 _PLAIN_SPAM, _LIKELY_SPAM = 0.6, 0.3
 
@@ -31,7 +36,7 @@ def take_up_folders(folders: Sequence[KnownFolder], learned_spam: int) -> list[K
     for folder in folders:
         if folder.is_taken_for_good and folder.is_complete:
             spam = min(learned_spam + new_spam, _ENOUGH_SPAM)
-            evidence = folder.mails * (1 + spam) if folder.mails >= FEWEST_MAILS else 0
+            evidence = folder.mails * (1 + spam) if folder.mails >= _FEWEST_MAILS else 0
             less, more = sorted([evidence, folder.checked_with])
             if more > _GROWTH * less or not folder.last.id:
                 folder.checked_with = evidence
@@ -43,7 +48,7 @@ def check_folders(folders: Sequence[KnownFolder], mails: Mails) -> bool:
     """Leave out those that are mostly spam. Returns whether that changes any folder's role."""
     found = {folder for folder in folders if _is_renamed_junk(folder, mails)}
     unnamed = [f for f in folders if (f.mostly_spam or not f.folder.use) and f not in found]
-    samples = {f: sample for f in unnamed if len(sample := _sample(f, mails)) >= FEWEST_MAILS}
+    samples = {f: sample for f in unnamed if len(sample := _sample(f, mails)) >= _FEWEST_MAILS}
     if samples:
         in_question = {key for key, place in mails.places.items() if place.folder in samples}
         trusted = [e for key, e in _entries_after(mails).items() if key not in in_question]
@@ -70,7 +75,7 @@ def _is_renamed_junk(folder: KnownFolder, mails: Mails) -> bool:
         or (mail.last_folder is not None and mail.last_folder.id in emptied)
         for mail in held
     )
-    fewest = 1 if any(other.is_missing for other in junk) else FEWEST_MAILS
+    fewest = 1 if any(other.is_missing for other in junk) else _FEWEST_MAILS
     return spam >= fewest and spam > len(held) / 2
 
 
@@ -84,7 +89,7 @@ def _sample(folder: KnownFolder, mails: Mails) -> dict[str, Entry]:
 
 
 def _spam_folders(samples: _Samples, trusted: Sequence[Entry], mails: Mails) -> list[KnownFolder]:
-    scores = spamminess([e for sample in samples.values() for e in sample.values()], trusted)
+    scores = _spamminess([e for sample in samples.values() for e in sample.values()], trusted)
     can_compare = scores and any(entry.label == SPAM and not entry.public for entry in trusted)
     found, start = [], 0
     for folder, sample in samples.items():
@@ -123,10 +128,10 @@ def spam_in_inbox(mails: Mails) -> set[str]:
     entries = _entries_after(mails)
     # The fit copes with a little spam. Sifting a clean inbox would only cost it its hardest ham.
     sample = backlog[:: max(2, len(backlog) // _INBOX_SAMPLE)]
-    if len(scoring_over(_PLAIN_SPAM, sample, entries)) > max(2, len(sample) * _CLEAN_SHARE):
+    if len(_scoring_over(_PLAIN_SPAM, sample, entries)) > max(2, len(sample) * _CLEAN_SHARE):
         unread += backlog
-    likely = scoring_over(_LIKELY_SPAM, unread, entries)
-    return likely | scoring_over(_PLAIN_SPAM, thrown_away, entries)
+    likely = _scoring_over(_LIKELY_SPAM, unread, entries)
+    return likely | _scoring_over(_PLAIN_SPAM, thrown_away, entries)
 
 
 def _entries_after(mails: Mails) -> dict[str, Entry]:
@@ -137,3 +142,38 @@ def _entries_after(mails: Mails) -> dict[str, Entry]:
         if key in readings or entries.get(key):
             entries[key] = change.entry(key, mails.wanted_class(key), readings.get(key))
     return {key: entry for key, entry in entries.items() if entry}
+
+
+def _spamminess(tested: Sequence[Entry], trusted: Sequence[Entry]) -> list[float]:
+    """Each tested mail's score by the trusted alone: 0 for undecided, 1 for a typical spam.
+
+    Empty where there is too little trusted mail to tell.
+    """
+    spam = _newest([entry for entry in trusted if entry.label == SPAM])
+    good = _newest([entry for entry in trusted if entry.label != SPAM])
+    if not tested or min(len(spam), len(good)) < _FEWEST_MAILS:
+        return []
+    from spamnb.store.recount import held_out_scores  # it imports numpy
+
+    # The newest quarter of the spam is held out as well, to show what a typical one scores.
+    scores = held_out_scores([*tested, *spam, *good], range(len(tested) + len(spam) // 4))
+    typical_spam = median(scores[len(tested) :])
+    return [score / typical_spam for score in scores[: len(tested)]] if typical_spam > 0 else []
+
+
+def _scoring_over(level: float, keys: Sequence[str], entries: Mapping[str, Entry]) -> set[str]:
+    keys = [key for key in keys if key in entries]
+    # A part at a time bounds the memory, and leaves good mail to compare with if this is all.
+    good = sum(1 for entry in entries.values() if entry.label != SPAM)
+    parts = math.ceil(len(keys) / max(1, min(good // 2, _TESTED_AT_A_TIME)))
+    found = set()
+    for part in (keys[first::parts] for first in range(parts)):
+        left_out = set(part)
+        trusted = [entry for key, entry in entries.items() if key not in left_out]
+        scores = _spamminess([entries[key] for key in part], trusted)
+        found |= {key for key, score in zip(part, scores) if score > level}
+    return found
+
+
+def _newest(entries: Sequence[Entry]) -> list[Entry]:
+    return nlargest(_REFERENCE_MAILS, entries, key=lambda entry: (not entry.public, entry.time))

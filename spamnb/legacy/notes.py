@@ -93,7 +93,7 @@ def _convert_moves(ledger: Ledger, histories: dict[str, History]) -> None:
         began[account] = time
         if state == "returning" and key in histories:  # where it lies was not noted
             state, histories[key] = "moved", histories[key]._replace(moved_to=INBOX)
-        new = [account, stamp, key, verdict, source, target, time, run, is_synced, state, stamp]
+        new = [account, stamp, key, verdict, source, target, time, run, is_synced, state, ""]
         ledger.records(MOVES)[f"{account} {stamp}"] = new
     for name in tables:
         ledger.drop(name)

@@ -23,10 +23,15 @@ class Move(NamedTuple):
     """Runs are numbered, as a clock may be wrong."""
     is_synced: bool
     """Whether a sync program carries the move to the server."""
-    state: Literal["planned", "moved", "returning", "undone", "dropped"]
+    state: Literal["planned", "moved", "returning", "undone", "dropped"] = "planned"
     """It is on record before it is made and again afterwards, so a killed run can be finished."""
-    stamp: str
-    """Of the message that has yet to be moved, there or back."""
+    return_stamp: str = ""
+    """The message's in `target`, once it is to be taken back."""
+
+    @property
+    def stamp(self) -> str:
+        """Of the message that has yet to be moved, there or back."""
+        return self.return_stamp or self.first_stamp
 
     @property
     def is_pending(self) -> bool:
@@ -34,9 +39,8 @@ class Move(NamedTuple):
 
     @property
     def way(self) -> tuple[str, str]:
-        return (
-            (self.target, self.source) if self.state == "returning" else (self.source, self.target)
-        )
+        there = self.source, self.target
+        return there[::-1] if self.state == "returning" else there
 
     def write(self, ledger: Ledger) -> None:
         table, name = ledger.records(MOVES), f"{self.account} {self.first_stamp}"

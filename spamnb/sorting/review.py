@@ -45,6 +45,8 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
     mails, was_moved = [], set()
     for folder in folders:
         is_reviewed = folder.role in (Role.JUNK, Role.INBOX) or folder.folder.use == UNSURE
+        if not (is_reviewed or moved):
+            continue
         for mail in recent_mail(folder, since if is_reviewed else math.inf, moved):
             is_delivered = folder.role is Role.JUNK and _delivered_as(mail) == SPAM
             if key_in(draft, mail) in moved or (lists_all and is_delivered):
@@ -53,10 +55,8 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
             elif is_reviewed and not _user_has_decided(draft, mail):
                 mails.append(mail)
 
-    found = Review([], [])
-    for mail, decision, _ in sorted(
-        judged_unlearned(draft, mails), key=lambda j: j[1].spam_log_odds
-    ):
+    found, judged = Review([], []), judged_unlearned(draft, mails)
+    for mail, decision, _ in sorted(judged, key=lambda one: one[1].spam_log_odds):
         is_set_aside = mail.folder.role is Role.JUNK or mail.folder.folder.use == UNSURE
         is_listed = mail.message.name in was_moved
         if is_listed or _is_in_doubt(decision, is_set_aside, mail.fetched.flags.seen):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from spamnb.learning.folders import KnownFolder, account_id
+from spamnb.learning.folders import account_id
 from spamnb.learning.run import Run
 from spamnb.learning.state import HISTORIES, INBOX
 from spamnb.mailboxes.protocol import Role
@@ -17,36 +17,19 @@ def plan_moves(run: Run, number: int) -> None:
     with run.changing():
         ledger = run.change.ledger
         for inbox, stamp in new.to_judge:
-            key = inbox.copies[stamp].key
+            key, account = inbox.copies[stamp].key, account_id(inbox.account_key)
             if not (decision := run.decisions.get(key)):
                 continue
-            target = target_name(decision, inbox.folder, run.folders)
+            verdict, target = decision.verdict, target_name(decision, inbox.folder, run.folders)
             if target or not run.mails[key].history.moved_to:
-                verdict, moved_to = decision.verdict, decision.verdict if target else ""
+                moved_to = verdict if target else ""
                 run.mails.amend(key, verdict=verdict, sorted_at=int(run.now), moved_to=moved_to)
             if target:
-                _planned(inbox, stamp, verdict, target, run.now, number).write(ledger)
+                way, is_synced = (inbox.folder.name, target), inbox.account.is_synced(inbox.folder)
+                Move(account, stamp, key, verdict, *way, run.now, number, is_synced).write(ledger)
         new.write(ledger)
         if new.to_judge:
             drop_old_moves(ledger, run.now)
-
-
-def _planned(
-    inbox: KnownFolder, stamp: str, verdict: str, target: str, now: float, number: int
-) -> Move:
-    return Move(
-        account=account_id(inbox.account_key),
-        first_stamp=stamp,
-        key=inbox.copies[stamp].key,
-        verdict=verdict,
-        source=inbox.folder.name,
-        target=target,
-        time=now,
-        run=number,
-        is_synced=inbox.account.is_synced(inbox.folder),
-        state="planned",
-        stamp=stamp,
-    )
 
 
 def plan_undoing(run: Run, numbers: Collection[int]) -> None:
@@ -64,7 +47,7 @@ def plan_undoing(run: Run, numbers: Collection[int]) -> None:
             if move.key not in run.mails or run.mails[move.key].history.user_move:
                 continue
             if found := stamps[move.target, move.key]:
-                move._replace(state="returning", stamp=found.pop()).write(run.change.ledger)
+                move._replace(state="returning", return_stamp=found.pop()).write(run.change.ledger)
             elif move.state == "planned":
                 move._replace(state="undone").write(run.change.ledger)
             else:
