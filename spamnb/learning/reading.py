@@ -8,7 +8,6 @@ from spamnb.bayes.counts import SPAM
 from spamnb.features.extract import Extractor
 from spamnb.learning.keys import MailKey, key_of
 from spamnb.mail import header
-from spamnb.mail.arrival import arrival_time
 from spamnb.mail.mime import Mail
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.reading import read
@@ -50,7 +49,7 @@ def read_mail(
     """Raises Unreadable."""
     fetched = read(message)
     fields = list(fetched.mail.notes.items())  # the topmost of each name
-    key, date = key_of(fetched, has_format_1_keys), arrival_time(fields) or 0
+    key, date = key_of(fetched, has_format_1_keys), header.arrival_time(fields) or 0
     verdict = header_verdict(fields)
     mail = Mail(fetched.mail) if reads_body else None
     packed = None

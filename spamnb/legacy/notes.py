@@ -85,10 +85,8 @@ def _convert_moves(ledger: Ledger, histories: dict[str, History]) -> None:
     run, began = 0, dict[str, float]()
     for time, account, move in sorted(moves, key=lambda move: move[:2]):
         key, verdict, source, target, _, _, stamp, _, state, is_synced = move
-        if (
-            began.get(account, time) != time
-            or time > max(began.values(), default=0) + _SECONDS_OF_ONE_RUN
-        ):
+        is_later = time > max(began.values(), default=0) + _SECONDS_OF_ONE_RUN
+        if is_later or began.get(account, time) != time:
             run, began = run + 1, {}
         began[account] = time
         if state == "returning" and key in histories:  # where it lies was not noted

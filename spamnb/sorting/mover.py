@@ -92,10 +92,8 @@ class Mover:
                 if outcome.state == "dropped" and move.state == "planned":
                     history = history._replace(moved_to="")
                 if moved:
-                    flags, (source, target) = (
-                        moved.flags or Flags(),
-                        [self._folders[n] for n in move.way],
-                    )
+                    flags = moved.flags or Flags()
+                    source, target = (self._folders[name] for name in move.way)
                     history = history._replace(was_read=flags.seen)
                     ledger.records(copies_table(source.key)).pop(move.stamp, None)
                     copy = Copy(move.key, bits_of(flags), SORTED)

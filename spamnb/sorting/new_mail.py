@@ -124,9 +124,8 @@ class NewMail:
         if judged:
             progress = progress._replace(last_judged=int(self._run.now))
         last = read_progress(ledger, self._account_key)
-        if progress._replace(started=bool(progress.started)) != last._replace(
-            started=bool(last.started)
-        ):
+        # That only time has passed is no reason to write the model.
+        if progress._replace(started=last.started or progress.started) != last:
             ledger.records(PROGRESS)[account_id(self._account_key)] = progress._asdict()
 
 

@@ -11,7 +11,6 @@ from spamnb.errors import Unreadable
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.keys import adopt_earlier_key, key_of
 from spamnb.mail import header
-from spamnb.mail.arrival import arrived
 from spamnb.mail.decoding import header_text
 from spamnb.mail.mime import Mail
 from spamnb.mailboxes.message import Message
@@ -60,7 +59,7 @@ def fetched_mail(
             continue
         time = message.time
         if is_synced or not time:  # a synced file bears the time of its download
-            time = arrived(fetched.mail) or time
+            time = header.arrival_time(header.split_fields(fetched.mail.header)) or time
         yield RecentMail(folder, message, fetched, time)
 
 
