@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import compress
-from operator import neg
+from operator import itemgetter, neg
 
 from spamnb.bayes.counts import SPAM, Counts, Features, Row, good_and_spam
 from spamnb.bayes.evidence import Evidence, Terms, Vector, Workings, total
@@ -58,12 +58,15 @@ class _Votes(dict[Row, Vector]):
         if len(self) * len(row) > _MOST_REMEMBERED:
             self.clear()
         weight, ratios = self._weight_and_ratios(row)
-        vote = self[row] = (weight, *[weight * ratio for ratio in ratios])
+        values = [weight, *[weight * ratio for ratio in ratios]]
+        # Multiples of a power of two add up exactly in any order, and sum is quicker than fsum.
+        vote = self[row] = tuple([round(value * 2**32) / 2**32 for value in values])
         return vote
 
     def score(self, rows: Sequence[Row]) -> list[float]:
         """The field's part of the score, from the rows of the mail's terms."""
-        weights, *sums = total(map(self.__getitem__, rows), self._width)
+        votes = [*map(self.__getitem__, rows)]
+        weights, *sums = [sum(map(itemgetter(at), votes)) for at in range(self._width)]
         factor = self._scale * field_factor(self._field.weight, weights)
         return [factor * value for value in sums]
 
