@@ -94,7 +94,8 @@ class _SpamVotes(_Votes):
     def workings(self, rows: Mapping[str, Row]) -> Workings:
         """The figures that `by_term` works from, for a reader with a calculator."""
         divisor = 1 / field_factor(1.0, math.fsum(self[row][0] for row in rows.values()))
-        known = {term: self._weight_and_ratios(row)[1][0] for term, row in rows.items() if any(row)}
+        learned = sorted(term for term, row in rows.items() if any(row))
+        known = {term: self._weight_and_ratios(rows[term])[1][0] for term in learned}
         return Workings(self._field.weight, *self._totals, divisor, known, len(rows) - len(known))
 
 

@@ -59,6 +59,7 @@ def test_the_json_holds_it_too(link, third_class):
     found = json.loads(output("classify", "--all", "--format", "json", link))
     score = found["prior"]["spam"] - found["prior"]["ham"]
     for name, field in found["fields"].items():
+        assert list(field["log_odds"]) == sorted(field["log_odds"])  # and not by the hash seed
         counts = [term["mails"] for term in found["contributions"] if term["field"] == name]
         totals = field["spam_total"], field["good_total"]
         odds = [log_odds(n["spam"], sum(n.values()) - n["spam"], *totals) for n in counts]
