@@ -19,9 +19,8 @@ _MOST_MAILS = 600
 
 def measure(setup: Setup) -> dict[str, Table]:
     found = [_figures(corpus, setup.scratch / corpus.name) for corpus in setup.corpora]
-    table = [["", *setup.names, "target"]]
+    table = [["", "lowest corpus", "highest", "target"]]
     for name, form, target, is_met in (
-        ("explanations", "{:,}", "", None),
         ("words that the median one shows", "{:g}", "10 or more", lambda x: x >= 10),
         ("their share of its rows' weight", "{:.0%}", "", None),
         ("mails with a known word that show none", "{}", "0", lambda x: x == 0),
@@ -32,7 +31,7 @@ def measure(setup: Setup) -> dict[str, Table]:
     ):
         values = [figures.pop(0) for figures in found]
         verdict = judged(target, all(map(is_met, values))) if is_met else ""
-        table.append([name, *map(form.format, values), verdict])
+        table.append([name, form.format(min(values)), form.format(max(values)), verdict])
     return {"reasons": table}
 
 
@@ -62,7 +61,6 @@ def _figures(corpus: Corpus, scratch: Path) -> list[float]:
             if abs(_weight(row)) > _CLEAR_WEIGHT:
                 against.append(_weight(row) * (spam - ham) < 0)
     return [
-        len(words_shown),
         median(words_shown),
         median(shares),
         wordless,

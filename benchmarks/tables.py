@@ -8,8 +8,8 @@ Table = list[list[str]]
 
 
 def markdown(table: Table) -> str:
-    heads, *rows = table
-    return "".join(f"| {' | '.join(row)} |\n" for row in (heads, ["---"] * len(heads), *rows))
+    heads, *rows = [f"| {' | '.join(row)} |\n" for row in table]
+    return "".join([heads, "|---" * len(table[0]), "|\n", *rows])
 
 
 def put_in_page(page: Path, name: str, table: Table) -> None:
