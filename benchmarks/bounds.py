@@ -11,7 +11,8 @@ def measure(setup: Setup) -> dict[str, Table]:
         keep: [setup.trials.start(Spamnb(keep=keep), c.train, c.test) for c in setup.corpora]
         for keep in (250, 1000)
     }
-    table = [["% lost; % missed", *setup.names, "mean"]]
+    table = [["% lost; % missed", "mean", "where most is lost"]]
     for keep, trials in started.items():
-        table.append([f"`--keep {keep}`", *(errors([trial]) for trial in trials), errors(trials)])
+        worst = max(trials, key=lambda trial: trial.lost)
+        table.append([f"`--keep {keep}`", errors(trials), errors([worst])])
     return {"keep": table}

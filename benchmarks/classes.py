@@ -18,15 +18,14 @@ def measure(setup: Setup) -> dict[str, Table]:
         "a third class of two mails": [_third_class(setup.trials, c) for c in setup.corpora],
         "50 classes of good mail": [_fifty_classes(setup.trials, c) for c in setup.corpora],
     }
-    table = [["% of the two-class catch; more ham lost", *setup.names, "target"]]
+    table = [["on the worst corpus", "% of the two-class catch", "more ham lost", "target"]]
     for name, trials in cases.items():
-        row, is_met = [name], True
-        for trial, base in zip(trials, two):
-            catch = 100 * trial.called_spam("spam") / max(1, base.called_spam("spam"))
-            extra_lost = trial.called_spam("ham") - base.called_spam("ham")
-            row.append(f"{catch:.1f}; {extra_lost}")
-            is_met = is_met and catch >= LEAST_PERCENT_OF_CATCH and extra_lost <= MOST_EXTRA_LOST
-        table.append([*row, judged(f"{LEAST_PERCENT_OF_CATCH}; {MOST_EXTRA_LOST}", is_met)])
+        pairs = [*zip(trials, two)]
+        catch = min(100 * a.called_spam("spam") / max(1, b.called_spam("spam")) for a, b in pairs)
+        extra_lost = max(a.called_spam("ham") - b.called_spam("ham") for a, b in pairs)
+        is_met = catch >= LEAST_PERCENT_OF_CATCH and extra_lost <= MOST_EXTRA_LOST
+        target = judged(f"{LEAST_PERCENT_OF_CATCH}; {MOST_EXTRA_LOST}", is_met)
+        table.append([name, f"{catch:.1f}", str(extra_lost), target])
     return {"classes": table}
 
 

@@ -184,9 +184,9 @@ def measure(corpora: Sequence[Corpus], scratch: Path) -> dict[str, Table]:
 def _target(habit: Habit, results: Sequence[Outcome], without_cron: Sequence[Outcome]) -> str:
     is_safe = all(result.lost <= 2 for result in results)
     if not habit.has_cron:
-        return judged("at most 2 lost", is_safe)
+        return judged("2 lost", is_safe)
     is_no_worse = all(a.caught >= b.caught - 2 for a, b in zip(results, without_cron))
     if habit.missed_spam == "junk":
         is_good = all(result.caught >= 85 for result in results)
-        return judged("85%, at most 2 lost", is_safe and is_good)
-    return judged("within 2 points of no cron, at most 2 lost", is_safe and is_no_worse)
+        return judged("85%; 2", is_safe and is_good)
+    return judged("as no cron", is_safe and is_no_worse)

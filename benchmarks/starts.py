@@ -65,20 +65,25 @@ def _fetched_alone(setup: Setup) -> Table:
     as_fetched = Spamnb(as_fetched=True)
     trials = setup.trials.start_groups(as_fetched, public.ordered, groups)
     own_part = setup.trials.start(as_fetched, public.train, public.test)
-    trials[f"{public.name}, with only its training part learned"] = own_part
     chinese = groups["everyday Chinese"]
     half = len(chinese) // 2
     with_own = Spamnb(as_fetched=True, added=tuple(chinese[:half]))
     other_half = setup.trials.start(with_own, public.ordered, chinese[half:])
-    trials["half of the Chinese, with the other half learned as own ham"] = other_half
+    cases = {
+        "the other corpora": [trials[corpus.name] for corpus in others],
+        "everyday mail": [trials[f"everyday {language}"] for language in LEGACY_CHARSETS],
+        "its own test part, not learned": [own_part],
+        "half of the Chinese, with the other half learned": [other_half],
+    }
 
     table = [["mail given", "ham lost", "spam caught", "target"]]
-    for name, trial in trials.items():
+    for name, some in cases.items():
         row = [name]
         for label in ("ham", "spam"):
-            given = len(trial.answers(label))
-            row.append(f"{trial.called_spam(label)} of {given}" if given else "")
-        table.append([*row, _target(trial.lost)])
+            given = sum(len(trial.answers(label)) for trial in some)
+            junked = sum(trial.called_spam(label) for trial in some)
+            row.append(f"{junked} of {given}" if given else "")
+        table.append([*row, _target(max((trial.lost for trial in some), default=0))])
     return table
 
 
