@@ -3,7 +3,7 @@
 import re
 
 from spamnb.mail.decoding import header_text
-from spamnb.mail.splice import header_end
+from spamnb.mail.header import header_end
 from spamnb.mailboxes.message import Flags
 from spamnb.mailboxes.names import use_of_name
 

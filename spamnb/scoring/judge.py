@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 
 from spamnb.bayes import gaussian
 from spamnb.bayes.counts import SPAM, UNSURE, WORD, Counts, Features, good_and_spam
-from spamnb.bayes.decision import Decision
-from spamnb.bayes.evidence import Evidence, Vector, normalise, total
+from spamnb.bayes.decision import Decision, Evidence, Vector, normalise, total
 from spamnb.bayes.textbook import Textbook
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import SURE, Fit

@@ -10,7 +10,7 @@ from itertools import compress
 from operator import itemgetter, neg
 
 from spamnb.bayes.counts import SPAM, Counts, Features, Row, good_and_spam
-from spamnb.bayes.evidence import Evidence, Terms, Vector, Workings, total
+from spamnb.bayes.decision import Evidence, Terms, Vector, Workings, total
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.scoring.fitted import Fit
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spamnb.mail import limits
-from spamnb.mail.attachments import (
+from spamnb.mail.canonical import (
     KNOWN_BY_BYTES,
     LAST_BYTES,
     MEDIA_TYPES,

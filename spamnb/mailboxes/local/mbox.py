@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from spamnb.mail import limits
 from spamnb.mail.canonical import ENVELOPE
-from spamnb.mail.splice import header_end
+from spamnb.mail.header import header_end
 from spamnb.mailboxes.flags import gmail_labels, is_leftover, mbox_flags, status_fields
 from spamnb.mailboxes.message import STDIN, Message
 from spamnb.mailboxes.stamps import content_stamp
