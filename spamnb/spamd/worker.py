@@ -5,7 +5,6 @@ import os
 import select
 import selectors
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -113,7 +112,7 @@ class Worker:
         self._loop, stopped = asyncio.get_running_loop(), asyncio.Event()
         self._loop.add_reader(stop, stopped.set)
         self._loop.add_reader(self._listener, self._accept)
-        if selector and sys.platform == "linux":
+        if selector and hasattr(select, "EPOLLEXCLUSIVE"):  # some builds for Linux lack it too
             # A new client is to wake one idle worker, and not all. Its caches then stay warm.
             with select.epoll.fromfd(os.dup(selector.fileno())) as epoll:
                 epoll.unregister(self._listener)

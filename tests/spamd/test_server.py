@@ -69,6 +69,13 @@ def test_spamc_gets_what_filter_gives(serve):
         assert spamc(stdin=raw) == spamc("--headers", stdin=raw) == filtered
 
 
+def test_it_serves_on_a_python_built_without_epollexclusive(serve, home, monkeypatch):
+    write(home / "site/sitecustomize.py", "import select\nvars(select).pop('EPOLLEXCLUSIVE', 0)\n")
+    monkeypatch.setenv("PYTHONPATH", str(home / "site"), prepend=os.pathsep)
+    serve()
+    assert spamc("-t", "10", "-y") == b"SPAMNB_SPAM"
+
+
 def test_each_command(serve):
     serve()
     assert b"SPAMD/1.5 0" in spamc("-K")
