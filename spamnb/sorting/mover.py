@@ -99,8 +99,7 @@ class Mover:
                     copy = Copy(move.key, bits_of(flags), SORTED)
                     ledger.records(copies_table(target.key))[moved.stamp] = copy
                     for folder in (source, target):  # moved straight back, it would look unchanged
-                        ledger.records(FOLDERS)[folder.key] = folder.record()._asdict() | {
-                            "token": ""
-                        }
+                        record = folder.record()._replace(token="")
+                        ledger.records(FOLDERS)[folder.key] = record._asdict()
                 ledger.records(HISTORIES)[move.key] = history.to_record()
             self._change.save()

@@ -1,6 +1,7 @@
 """Which inbox mail `sort` is to judge."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from spamnb.learning.folders import SORTED, SORTED_EARLY, KnownFolder, account_i
 from spamnb.learning.run import Run, can_judge_well
 from spamnb.learning.state import DAY, INBOX, MailState
 from spamnb.mailboxes.message import Flags, Message
-from spamnb.sorting.moves import read_moves
+from spamnb.sorting.moves import Move, read_moves
 from spamnb.store.ledger import Ledger
 
 RECENT_DAYS = 14
@@ -102,11 +103,15 @@ class NewMail:
     def _is_second_copy(self, folder: KnownFolder, message: Message, mail: MailState) -> bool:
         """Whether a mail that we have moved was delivered again, or to this account as well."""
         copy = folder.copies[message.stamp]
-        moves = [move for move in read_moves(self._run.change.ledger) if move.key == copy.key]
+        moves = [move for move in self._moves if move.key == copy.key]
         if any(move.account == account_id(self._account_key) for move in moves):
             return message.time > mail.history.sorted_at and not flags_of(copy.flag_bits).seen
         # A sync program carries a move to the other side. Making it on both would double the mail.
         return not (folder.account.is_synced(folder.folder) or any(m.is_synced for m in moves))
+
+    @cached_property
+    def _moves(self) -> list[Move]:
+        return read_moves(self._run.change.ledger)
 
     def write(self, ledger: Ledger) -> None:
         """Call it once the run has its decisions. What could not be judged waits for the next."""

@@ -44,20 +44,21 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
     moved = {move.key for move in moves} if lists_all else set()
     mails, was_moved = [], set()
     for folder in folders:
-        is_reviewed = folder.role in (Role.JUNK, Role.INBOX) or folder.folder.use == UNSURE
+        is_reviewed = folder.role is Role.INBOX or _is_set_aside(folder)
         if not (is_reviewed or moved):
             continue
         for mail in recent_mail(folder, since if is_reviewed else math.inf, moved):
             is_delivered = folder.role is Role.JUNK and _delivered_as(mail) == SPAM
-            if key_in(draft, mail) in moved or (lists_all and is_delivered):
+            key = key_in(draft, mail)
+            if key in moved or (lists_all and is_delivered):
                 was_moved.add(mail.message.name)
                 mails.append(mail)
-            elif is_reviewed and not _user_has_decided(draft, mail):
+            elif is_reviewed and not _user_has_decided(draft, mail, key):
                 mails.append(mail)
 
     found, judged = Review([], []), judged_unlearned(draft, mails)
     for mail, decision, _ in sorted(judged, key=lambda one: one[1].spam_log_odds):
-        is_set_aside = mail.folder.role is Role.JUNK or mail.folder.folder.use == UNSURE
+        is_set_aside = _is_set_aside(mail.folder)
         is_listed = mail.message.name in was_moved
         if is_listed or _is_in_doubt(decision, is_set_aside, mail.fetched.flags.seen):
             (found.junk if is_set_aside else found.inbox).append(Doubt(mail, decision, is_listed))
@@ -65,13 +66,17 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
     return Review(found.junk[:most], found.inbox[::-1][:most])
 
 
+def _is_set_aside(folder: KnownFolder) -> bool:
+    return folder.role is Role.JUNK or folder.folder.use == UNSURE
+
+
 def _delivered_as(mail: RecentMail) -> str:
     return header_verdict([*mail.fetched.mail.notes.items()])
 
 
-def _user_has_decided(draft: Draft, mail: RecentMail) -> bool:
+def _user_has_decided(draft: Draft, mail: RecentMail, key: str) -> bool:
     """Whether the mail lies where the user, and not a filter, has put or kept it."""
-    key, flags, is_junk = key_in(draft, mail), mail.fetched.flags, mail.folder.role is Role.JUNK
+    flags, is_junk = mail.fetched.flags, mail.folder.role is Role.JUNK
     history = history_of(draft.ledger, key)
     if correction := draft.ledger.corrections.get(key):
         return (correction.label == SPAM) == is_junk
