@@ -15,6 +15,38 @@ from spamnb.config import AccountConfig
 from spamnb.mailboxes.imap.account import ImapAccount
 
 PASSWORD_COMMAND = f"echo {PASSWORD}"
+_MBSYNC_SETTINGS = """\
+IMAPStore far
+Host localhost
+Port {user.server.tls_port}
+User {user.name}
+Pass {password}
+AuthMechs LOGIN
+SSLType IMAPS
+CertificateFile {user.server.certificate}
+
+MaildirStore near
+Path {mirror}/
+Inbox {mirror}/INBOX
+SubFolders Verbatim
+{more}
+
+Channel mail
+Far :far:
+Near :near:
+Patterns *
+Create Both
+Expunge Both
+SyncState *
+"""
+
+
+def mbsync_mirror(user, home, more=""):
+    """Set up the channel `mail`, with `more` settings for its local side."""
+    (mirror := home / "Mail").mkdir()
+    settings = _MBSYNC_SETTINGS.format(user=user, mirror=mirror, password=PASSWORD, more=more)
+    (home / ".mbsyncrc").write_text(settings)
+    return mirror
 
 
 class User:

@@ -3,37 +3,12 @@
 import subprocess
 
 import pytest
-from dovecot import PASSWORD
-from helpers import HAM, SPAM, about, program, write
-from imap_helpers import PASSWORD_COMMAND
+from helpers import HAM, SPAM, about, program
+from imap_helpers import PASSWORD_COMMAND, mbsync_mirror
 
 from spamnb.cli.main import cli
 
 pytest_plugins = ["imap_fixtures"]
-SETTINGS = """\
-IMAPStore far
-Host localhost
-Port {user.server.tls_port}
-User {user.name}
-Pass {password}
-AuthMechs LOGIN
-SSLType IMAPS
-CertificateFile {user.server.certificate}
-
-MaildirStore near
-Path {mirror}/
-Inbox {mirror}/INBOX
-SubFolders Verbatim
-AltMap yes
-
-Channel mail
-Far :far:
-Near :near:
-Patterns *
-Create Both
-Expunge Both
-SyncState *
-"""
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -47,8 +22,7 @@ def test_sorting_both_the_mirror_and_the_server_doubles_nothing(user, home, orde
         names = [path.name for path in mirror.glob("*/[cn]*/*")]
         assert len(names) == 62 and not any(",U=" in name for name in names)
 
-    (mirror := home / "Mail").mkdir()
-    write(home / ".mbsyncrc", SETTINGS.format(user=user, mirror=mirror, password=PASSWORD))
+    mirror = mbsync_mirror(user, home, "AltMap yes")
     for number in range(30):
         user.add("Archive", about("ham", number), ["\\Seen"], days_old=50)
         user.add("Junk", about("spam", number), ["\\Seen"], days_old=50)

@@ -17,13 +17,6 @@ from spamnb.mailboxes.local.account import LocalAccount
 from spamnb.store import opened
 
 
-@pytest.fixture
-def ann(home):
-    account = Maildir(home / "Maildir").with_past()
-    sort(account)
-    return account
-
-
 def rescued_from_the_providers_junk(ann):
     path = ann.add(SPAM, ".Junk")
     sort(ann)

@@ -6,19 +6,12 @@ import time
 import pytest
 from dovecot import PASSWORD
 from helpers import HAM, SPAM, about, classes, failure, mail, output, run, write
-from maildirs import DAY, Maildir, sort
+from maildirs import DAY, sort
 
 import spamnb
 
 pytest_plugins = ["imap_fixtures"]
 CONFIG = ".config/spamnb/config.toml"
-
-
-@pytest.fixture
-def ann(home):
-    account = Maildir(home / "Maildir").with_past()
-    sort(account)
-    return account
 
 
 def from_shop(number):

@@ -20,7 +20,7 @@ from helpers import (
     program,
     write,
 )
-from imap_helpers import PASSWORD_COMMAND, Relay, User, cut_at
+from imap_helpers import PASSWORD_COMMAND, Relay, User, cut_at, mbsync_mirror
 
 from spamnb.cli.main import cli
 from spamnb.mail.canonical import canonical
@@ -484,32 +484,8 @@ def test_a_full_quota_gets_one_line_and_the_move_is_made_later(monkeypatch):
     "sorted_on", [["mirror"], ["server"], ["mirror", "server"], ["server", "mirror"]]
 )
 def test_mbsync_carries_moves_and_rescues_and_doubles_nothing(ann, home, learned, sorted_on):
-    settings = f"""
-        IMAPStore far
-        Host localhost
-        Port {ann.server.tls_port}
-        User {ann.name}
-        Pass {PASSWORD}
-        AuthMechs LOGIN
-        SSLType IMAPS
-        CertificateFile {ann.server.certificate}
-
-        MaildirStore near
-        Path {home}/Mail/
-        Inbox {home}/Mail/INBOX
-        SubFolders Verbatim
-
-        Channel mail
-        Far :far:
-        Near :near:
-        Patterns *
-        Create Both
-        Expunge Both
-        SyncState *
-    """
-    write(home / ".mbsyncrc", "\n".join(line.strip() for line in settings.splitlines()))
-    (home / "Mail").mkdir()
-    accounts = [home / "Mail" if place == "mirror" else ann.url for place in sorted_on]
+    mirror = mbsync_mirror(ann, home)
+    accounts = [mirror if place == "mirror" else ann.url for place in sorted_on]
 
     def sync_and_sort():
         for _ in range(2):
