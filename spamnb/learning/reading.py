@@ -10,6 +10,7 @@ from spamnb.learning.keys import MailKey, key_of
 from spamnb.mail import header
 from spamnb.mail.mime import Mail
 from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.placeholder import Placeholder, is_placeholder
 from spamnb.mailboxes.reading import read
 from spamnb.senders.sender import Sender, sender_of
 from spamnb.store.ledger import Packed
@@ -48,6 +49,8 @@ def read_mail(
 ) -> Reading:
     """Raises Unreadable."""
     fetched = read(message)
+    if is_placeholder(fetched.mail):
+        raise Placeholder("it is only mbsync's placeholder; flag it and sync to get the mail")
     fields = list(fetched.mail.notes.items())  # the topmost of each name
     key, date = key_of(fetched, has_format_1_keys), header.arrival_time(fields) or 0
     verdict = header_verdict(fields)

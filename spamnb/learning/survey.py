@@ -16,6 +16,7 @@ from spamnb.learning.rules import OLD_AFTER
 from spamnb.learning.state import DAY
 from spamnb.mail.compression import SealedStore
 from spamnb.mailboxes.message import Gone, Message
+from spamnb.mailboxes.placeholder import Placeholder
 from spamnb.mailboxes.protocol import Role
 
 _TRASH_READ_FOR = 60 * DAY
@@ -135,7 +136,8 @@ class Survey:
         elif isinstance(result, Gone):
             folder.has_unread = True
         else:
-            if folder.label and message.stamp not in folder.last_copies:
+            is_news = message.stamp not in folder.last_copies
+            if folder.label and is_news and not isinstance(result, Placeholder):
                 self._warn(f"skipped {message.name}: {result}")
             folder.copies[message.stamp] = self._known[message.stamp] = Copy("")
             if not (folder.is_remote or os.access(message.id, os.R_OK)):

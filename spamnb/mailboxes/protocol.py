@@ -94,6 +94,10 @@ class Account(ABC):
         """Whether mbsync or offlineimap carries this folder's moves to a server."""
         return False
 
+    def may_move(self, folder: Folder, message: Message) -> bool:
+        """False where a sync program would answer a move by destroying the server's mail."""
+        return True
+
     def flags(self, folder: Folder, message: Message) -> Flags | None:
         """The message's flags as they are now, or None if it has left the folder."""
         raise self._cannot_change()

@@ -55,6 +55,8 @@ class Mover:
             if has_arrived or not (target and target.has_unread):
                 self._outcomes.append((move, done if has_arrived else dropped, None))
             return
+        if not self._account.may_move(source.folder, message):
+            return self._outcomes.append((move, dropped, None))
         if self._account.is_dry_run:
             return made(move, source, message)
         flags = self._account.flags(source.folder, message)

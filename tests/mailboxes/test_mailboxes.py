@@ -168,7 +168,8 @@ class TestMaildir(MovingSuite):
         account = store.open()
         account.move(folder(account, "INBOX"), listed(account, "INBOX")[0], folder(account, "Junk"))
         size = store.suffix if store.suffix.startswith(",S=") else ""
-        assert os.listdir(store.path("Junk") / "cur") == [f"1.host{size}:2,S"]
+        (name,) = os.listdir(store.path("Junk") / "cur")
+        assert name.endswith(f"{size}:2,S") and ",U=" not in name and "FMD5" not in name
 
 
 class TestStoresThatAreOnlyRead(MailboxSuite):

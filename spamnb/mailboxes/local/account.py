@@ -8,8 +8,9 @@ from operator import attrgetter
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
+from spamnb.mailboxes.local import mirror
 from spamnb.mailboxes.local.filing import make_maildir_folder, move_file
-from spamnb.mailboxes.local.maildir import find_message, is_maildir, is_synced
+from spamnb.mailboxes.local.maildir import find_message, is_maildir
 from spamnb.mailboxes.local.tree import (
     Mailbox,
     holds_mail,
@@ -20,6 +21,7 @@ from spamnb.mailboxes.local.tree import (
 )
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.names import folder_name
+from spamnb.mailboxes.placeholder import is_placeholder
 from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.roles import describe_folder, use_of_path
@@ -35,6 +37,7 @@ class LocalAccount(Account):
     def __init__(self, config: AccountConfig, mailboxes: Sequence[Mailbox]) -> None:
         super().__init__(config)
         self._just_found = mailboxes
+        self._just_made: set[str] = set()
         self._mailboxes = {os.path.realpath(mailbox.path): mailbox for mailbox in mailboxes}
         self.can_move = any(map(self._can_change, self._mailboxes))
 
@@ -55,7 +58,15 @@ class LocalAccount(Account):
         return mailbox.messages(known)
 
     def is_synced(self, folder: Folder) -> bool:
-        return self._mailboxes[folder.id].kind == "maildir" and is_synced(self._path(folder))
+        return self._mailboxes[folder.id].kind == "maildir" and mirror.is_mirror(self._path(folder))
+
+    def may_move(self, folder: Folder, message: Message) -> bool:
+        with suppress(OSError, Unreadable):
+            current = find_message(self._path(folder), message)
+            if current and mirror.is_on_server(current.id):
+                is_too_large = mirror.is_too_large_to_upload(current.id)
+                return not (is_too_large or is_placeholder(read(current).mail))
+        return True
 
     def flags(self, folder: Folder, message: Message) -> Flags | None:
         if not self._can_change(folder.id):
@@ -68,11 +79,22 @@ class LocalAccount(Account):
     def move(self, folder: Folder, message: Message, target: Folder) -> Message | None:
         if not (self._can_change(folder.id) and self._can_change(target.id)):
             raise self._cannot_change()
+        self._check_upload(folder, message, target)
         try:
             return move_file(self._path(folder), message, self._path(target))
         except OSError as error:
             problem = f"cannot move {message.name} to {target.name}: {error.strerror}"
             raise SpamnbError(f"{problem}; check the folder's permissions and disk") from None
+
+    def _check_upload(self, folder: Folder, message: Message, target: Folder) -> None:
+        if not mirror.is_on_server(message.id):
+            return
+        if reason := mirror.why_no_upload(self._path(folder), self._path(target)):
+            error = SpamnbError(
+                f"moved nothing to {target.name}, as the mail would leave the server: {reason}"
+            )
+            error.is_passing = target.id in self._just_made  # the next sync may take it up
+            raise error
 
     def make_folder(self, name: str) -> Folder:
         folders = self.folders()
@@ -100,6 +122,7 @@ class LocalAccount(Account):
         except OSError as error:
             problem = f"cannot make the folder {name} in {self.config.location}: {error.strerror}"
             raise SpamnbError(f"{problem}; make it in your mail program") from None
+        self._just_made.add(made)
         return next(folder for folder in self.folders() if folder.id == made)
 
     def _path(self, folder: Folder) -> str:

@@ -24,7 +24,8 @@ def move_file(source: str, message: Message, target: str) -> Message | None:
     while current := find_message(source, message):
         directory, name = os.path.split(current.id)
         unique, info, letters = maildir.split_name(name)
-        if maildir.paths_of(target, unique):
+        # With maxage, offlineimap uploads no file whose name begins with an old time.
+        if ",FMD5=" in name or maildir.paths_of(target, unique):
             _, comma, sizes = unique.partition(",")
             unique = f"{int(time.time())}.R{secrets.token_hex(8)}.spamnb{comma}{sizes}"
         name = unique + info + _letters_in(target, letters, source)

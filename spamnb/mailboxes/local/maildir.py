@@ -118,15 +118,6 @@ def maildir_token(path: str) -> str:
     return text_stamp("//".join(texts))
 
 
-def is_synced(folder: str) -> bool:
-    """mbsync leaves a file in each folder, wherever its state is. offlineimap only names mail."""
-    if any(os.path.exists(f"{folder}/{name}") for name in (".uidvalidity", ".isyncuidmap.db")):
-        return True
-    with suppress(OSError):
-        return any(",U=" in name for _, names in _names(folder) for name in names)
-    return False
-
-
 def _names(path: str) -> Iterator[tuple[str, list[str]]]:
     """new/ comes first, so that a mail which is moved on meanwhile turns up in cur/."""
     is_part = maildir_of(path) != path
