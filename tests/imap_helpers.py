@@ -2,6 +2,7 @@
 
 import re
 import select
+import shutil
 import socket
 import socketserver
 import threading
@@ -93,6 +94,16 @@ class User:
 
     def flag(self, raw, folder, flag):
         self.client.add_flags([self.uid(folder, raw)], [flag])
+
+    def back_up(self, backup):
+        shutil.copytree(self.server.maildir(self.name), backup)
+
+    def restore(self, backup):
+        """The server's folders become what they were, with their UIDVALIDITY and next UID."""
+        self.client.logout()
+        shutil.rmtree(self.server.maildir(self.name))
+        self.server.hand_over(shutil.copytree(backup, self.server.maildir(self.name)))
+        self.client = self.server.client(self.name)
 
     def renumber(self, folder="INBOX"):
         """Make the server give the folder a new UIDVALIDITY, and its mails new UIDs."""

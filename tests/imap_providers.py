@@ -169,6 +169,7 @@ class _Session(socketserver.StreamRequestHandler):
     def handle(self):
         self.provider, self.profile = self.server, self.server.profile
         self.offered = self.profile.capabilities.split()
+        self.is_exchange, bad_commands = "Exchange" in self.profile.greeting, 0
         address = ("127.0.0.1", self.provider.user.server.port)
         with suppress(OSError), socket.create_connection(address) as self.dovecot:
             self.answers = self.dovecot.makefile("rb")
@@ -183,6 +184,9 @@ class _Session(socketserver.StreamRequestHandler):
                         time.sleep(0.03)
                 if refusal := self.refusal(command):
                     self.say(f"{refusal}\r\n" if refusal[0] == "*" else f"{tag} {refusal}\r\n")
+                    bad_commands += refusal.startswith("BAD Command")
+                    if self.is_exchange and bad_commands == 3:
+                        return self.say("* BYE Connection closed. 14\r\n")
                     if refusal.startswith("* BYE"):
                         return
                     continue
@@ -200,6 +204,10 @@ class _Session(socketserver.StreamRequestHandler):
             if refusal[2] and re.search(refusal[0], command):
                 refusal[2] -= 1
                 return refusal[1]
+        if self.is_exchange and re.search(r"KEYWORD (?!\$MDNSent)", command):
+            return "BAD Command Argument Error. 11"
+        if self.is_exchange and command.split()[0] in ("ENABLE", "XLIST", "COMPRESS"):
+            return "BAD Command Error. 12"
         if "CONDSTORE" not in self.offered and "CHANGEDSINCE" in command:
             return "BAD Command Argument Error"
         if "CONDSTORE" not in self.offered and command == "ENABLE CONDSTORE":
@@ -230,7 +238,8 @@ class _Session(socketserver.StreamRequestHandler):
             marks = f"{listed[1]} {self.profile.folders.get(listed[2], '')}".strip()
             is_yahoos = listed[2] == "INBOX" and "XYMHIGHESTMODSEQ" in self.offered
             return f'* LIST ({marks}) "/" "{"Inbox" if is_yahoos else listed[2]}"\r\n'
-        if "Exchange" in self.profile.greeting:  # which counts no changes, and estimates sizes
+        if self.is_exchange:  # which counts no changes, estimates sizes, and keeps no keywords
+            line = re.sub(r"(?<=FLAGS \()[^)]*", _exchange_flags, line)
             line = re.sub(r"\* OK \[HIGHESTMODSEQ.*\n", "", line)
             line = re.sub(r"(?<=RFC822.SIZE )\d+", lambda size: str(int(size[0]) + 4000), line)
         line = re.sub(r'X-GUID ("[^"]*"|[^ )]+)', _gmail_id, line)
@@ -265,3 +274,9 @@ class _Session(socketserver.StreamRequestHandler):
 def _gmail_id(guid):
     """Dovecot's own id of a mail also stays the same when it is copied or moved."""
     return f"X-GM-MSGID {zlib.crc32(guid[1].encode())}"
+
+
+def _exchange_flags(flags):
+    is_of_a_mail = " FETCH " in flags.string
+    kept = [flag for flag in flags[0].split() if flag.startswith("\\") and flag != "\\*"]
+    return " ".join(kept if is_of_a_mail else [*kept, "$MDNSent"])

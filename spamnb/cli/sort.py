@@ -18,7 +18,7 @@ from spamnb.cli.train import by_class
 from spamnb.config import AccountConfig, config_path, model_path
 from spamnb.errors import SpamnbError
 from spamnb.learning.change import Change, ModelOptions, upgrade_records
-from spamnb.learning.folders import KnownFolder, account_id
+from spamnb.learning.folders import KnownFolder, account_id, folder_records
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.run import Hooks, Run
 from spamnb.learning.state import DAY
@@ -139,6 +139,19 @@ def _watch(configs: Sequence[AccountConfig], sorting: "_Sorting") -> None:
         watch([stack.enter_context(open_account(config)) for config in configs], sorting.on, warn)
 
 
+@contextmanager
+def _told_at_once_if_new(account: Account, model: str) -> Iterator[None]:
+    """Where an account has never worked, what sounds like a busy server may be a wrong login."""
+    try:
+        yield
+    except SpamnbError as error:
+        if error.is_passing:
+            folders = folder_records(Change(ModelOptions(model)).ledger).values()
+            ours = account_id(account.config.key)
+            error.is_passing = any(f.account == ours and f.was_complete for f in folders)
+        raise
+
+
 class _Sorting:
     """Sorts accounts and tells of it. Cron hears only of what needs the user."""
 
@@ -155,7 +168,8 @@ class _Sorting:
         lock = account_lock(account.config.key, wait=self._undone is not None)
         with nullcontext(True) if self._dry_run else lock as is_ours:
             if is_ours:
-                self._work(account)
+                with _told_at_once_if_new(account, self._model):
+                    self._work(account)
             else:
                 self.say(f"Another run is sorting {account.config.name}.")
             return is_ours

@@ -32,6 +32,8 @@ class Copy(NamedTuple):
     """Of its mail in the ledger. Empty for what cannot be read."""
     flag_bits: int = 0
     sorting: int = UNSORTED
+    time_and_size: int = 0
+    """Their sum, on a server. One that is restored from a backup gives old UIDs to new mail."""
 
 
 @cache
@@ -158,6 +160,8 @@ class KnownFolder:
                     continue
                 if not message.stamp:
                     message = message._replace(stamp=text_stamp(f"{message.name} {listed}"))
+                if self.is_remote:
+                    self._drop_if_uid_was_reused(message)
                 if message.content is None:  # else a compressed mbox would end up in memory
                     self.messages[message.stamp] = message
                 mails += 1
@@ -165,6 +169,14 @@ class KnownFolder:
             self.mails, self.is_empty = mails, not listed
         except Unlisted as fault:
             self.fault = fault
+
+    def _drop_if_uid_was_reused(self, message: Message) -> None:
+        last = self.last_copies.get(message.stamp)
+        if last and last.time_and_size not in (0, self.time_and_size(message)):
+            del self.last_copies[message.stamp]
+
+    def time_and_size(self, message: Message) -> int:
+        return message.time + message.size if self.is_remote else 0
 
     def record(self) -> FolderRecord:
         if self.is_missing:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.learning.change import Change
-from spamnb.learning.folders import Copy, KnownFolder, bits_of
+from spamnb.learning.folders import UNSORTED, Copy, KnownFolder, bits_of
 from spamnb.learning.keys import is_text
 from spamnb.learning.reader import Hooks, Located, Need, Reader
 from spamnb.learning.reading import Reading
@@ -101,12 +101,15 @@ class Survey:
         # The key of a text depends on its path, which the stamp does not show.
         if copy is None or is_text(copy.key) or (retries_unreadable and not copy.key):
             return False
+        time_and_size = folder.time_and_size(message)
+        if copy.time_and_size not in (0, time_and_size):
+            return False
         is_newly_sent = (not here or folder.last.role != Role.SENT) and folder.role is Role.SENT
         if is_newly_sent and copy.key not in self.sent:
             return False  # nobody has looked at its recipients yet
         flag_bits = copy.flag_bits if message.flags is None else bits_of(message.flags)
-        if not here or flag_bits != copy.flag_bits:
-            copy = here._replace(flag_bits=flag_bits) if here else Copy(copy.key, flag_bits)
+        if not here or (flag_bits, time_and_size) != (copy.flag_bits, copy.time_and_size):
+            copy = Copy(copy.key, flag_bits, here.sorting if here else UNSORTED, time_and_size)
         folder.copies[message.stamp] = copy
         return True
 
@@ -127,7 +130,9 @@ class Survey:
         self, folder: KnownFolder, message: Message, result: Reading | Unreadable
     ) -> None:
         if isinstance(result, Reading):
-            copy = Copy(result.key.key, bits_of(result.flags))
+            copy = Copy(
+                result.key.key, bits_of(result.flags), UNSORTED, folder.time_and_size(message)
+            )
             folder.copies[message.stamp] = self._known[message.stamp] = copy
         elif isinstance(result, SealedStore):
             folder.fault = SpamnbError(

@@ -49,7 +49,7 @@ class Mover:
             return
         done = move._replace(state="moved" if move.state == "planned" else "undone")
         dropped = move._replace(state="dropped")
-        message = self._find(source, move.stamp) if source else None
+        message = self._find(source, move) if source else None
         if source is None or message is None:  # moved by a run that was cut off, or by the user
             has_arrived = target and any(copy.key == move.key for copy in target.copies.values())
             if has_arrived or not (target and target.has_unread):
@@ -72,7 +72,10 @@ class Mover:
         elif flags.deleted:
             self._outcomes.append((move, dropped, None))
 
-    def _find(self, folder: KnownFolder, stamp: str) -> Message | None:
+    def _find(self, folder: KnownFolder, move: Move) -> Message | None:
+        stamp = move.stamp
+        if stamp in folder.copies and folder.copies[stamp].key != move.key:
+            return None  # a restored server has given its UID to another mail
         if stamp in folder.messages:
             return folder.messages[stamp]
         if folder.key not in self._listed:
@@ -98,7 +101,7 @@ class Mover:
                     source, target = (self._folders[name] for name in move.way)
                     history = history._replace(was_read=flags.seen)
                     ledger.records(copies_table(source.key)).pop(move.stamp, None)
-                    copy = Copy(move.key, bits_of(flags), SORTED)
+                    copy = Copy(move.key, bits_of(flags), SORTED, target.time_and_size(moved))
                     ledger.records(copies_table(target.key))[moved.stamp] = copy
                     for folder in (source, target):  # moved straight back, it would look unchanged
                         record = folder.record()._replace(token="")

@@ -92,6 +92,7 @@ def test_one_mail_that_is_refused_for_a_while_is_judged_in_a_later_run(provider,
 
 
 def test_a_busy_login_shuts_nothing_out(provider, sort):
+    sort()
     provider.add("INBOX", SPAM)
     provider.refuse("^LOGIN", provider.profile.busy_login, times=3)
     assert sort() == [] and not junked(provider)
@@ -167,7 +168,9 @@ def test_with_condstore_only_the_changes_are_asked_for(provider, sort):
     provider.add("Archive", HAM, SEEN)
     sort()
     listings = provider.asked("FETCH.*FLAGS")
-    assert listings and all(re.search("CHANGEDSINCE|FETCH 31:31", asked) for asked in listings)
+    assert listings and all(
+        re.search("CHANGEDSINCE|FETCH (30:30|31:31)", asked) for asked in listings
+    )
 
 
 @only_at("gmail")
@@ -228,3 +231,15 @@ def test_a_new_mail_that_is_left_out_of_an_answer_is_judged_later(provider, sort
     sort()
     later(600)
     assert sort() == [] and not provider.asked("FETCH.*CHANGEDSINCE|RFC822.SIZE|BODY")
+
+
+@only_at("exchange")
+@pytest.mark.parametrize("command", ["^LIST", "^EXAMINE"])
+def test_an_account_that_has_never_worked_says_so_at_once(provider, sort, command):
+    provider.refuse(command, "BAD User is authenticated but not connected.")
+    (line,) = sort(status=1)
+    assert "token is for another account" in line
+    refusal = provider.refusals.pop()
+    assert sort() == []
+    provider.refusals.append(refusal)
+    assert sort() == []

@@ -310,6 +310,23 @@ def test_a_new_uidvalidity_moves_and_learns_nothing_again(ann, learned, model_pa
     assert ModelFile(str(model_path)).model().counts.mails == {"ham": 31, "spam": 30}
 
 
+@ON_EACH_SERVER
+@pytest.mark.parametrize("new_mails", [2, 6, 9])
+def test_new_mail_is_judged_though_a_restored_server_gives_it_old_uids(ann, home, new_mails):
+    ann.add("INBOX", HAM)
+    sort(ann.url)
+    ann.back_up(home / "backup")
+    for number in range(5):
+        ann.add("INBOX", about("ham", 2000 + number))
+    sort(ann.url)
+    ann.restore(home / "backup")
+    spams = sorted(about("spam", 2000 + number) for number in range(new_mails))
+    for raw in spams:
+        ann.add("INBOX", raw)
+    sort(ann.url)
+    assert (inbox(ann), junked(ann)) == ([HAM], spams)
+
+
 @pytest.mark.parametrize(
     ("dovecot", "cut"),
     [

@@ -76,6 +76,8 @@ class Wire(imaplib.IMAP4):
 class Client(IMAPClient):  # type: ignore[misc]
     def __init__(self, wire: Wire) -> None:
         self._wire, self.is_idle = wire, False
+        self.folder_flags: set[bytes] = set()
+        """The flags and keywords that the open folder knows, in small letters."""
         super().__init__(wire.host, wire.port, ssl=False)  # the wire sees to that
         self._wire.debug = 0  # or else each line, the login's too, goes to `logging`
         self.folder_encode = False  # one badly encoded name would fail the whole LIST
@@ -110,6 +112,7 @@ class Client(IMAPClient):  # type: ignore[misc]
         except self.ReadOnlyError:
             self._wire.response("READ-ONLY")  # or else imaplib refuses every further command
             raise self.Error("it is read-only") from None
+        self.folder_flags = {flag.lower() for flag in said.get(b"FLAGS", ())}
         # Without the right to delete, a copy would be all that came of the move.
         may_delete = b"\\deleted" in map(bytes.lower, said.get(b"PERMANENTFLAGS", [b"\\Deleted"]))
         if for_moving and not may_delete and not self.has_capability("MOVE"):

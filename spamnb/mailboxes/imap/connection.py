@@ -19,6 +19,7 @@ from spamnb.mailboxes.imap.errors import (
     ImapError,
     LoginRefused,
     Unreachable,
+    is_not_connected,
     is_throttled,
     may_pass,
 )
@@ -33,6 +34,11 @@ LOCKOUT_SECONDS = 3600
 BYTES_A_DAY = 500_000_000
 """Gmail blocks an account past five times this, and the user's mail programs need their share."""
 _NOTED_EVERY_BYTES = 1_000_000
+_BUSY = "the server is busy; try again later"
+_NOT_CONNECTED = (
+    'it says "authenticated but not connected"; unless it is only busy, IMAP is turned off for '
+    "the mailbox, or the token is for another account or lacks the scope IMAP.AccessAsUser.All"
+)
 
 T = TypeVar("T")
 
@@ -215,11 +221,14 @@ class Connection:
             cure = "run again to go on from there"
             return Dropped(f"{self.address}: the connection to the server was lost; {cure}")
         kind = Unreachable if is_throttled(str(error)) else Dropped
-        return kind(f"{self.address}: the server is busy; try again later", is_passing=True)
+        problem = _NOT_CONNECTED if is_not_connected(str(error)) else _BUSY
+        return kind(f"{self.address}: {problem}", is_passing=True)
 
     def _declined(self, action: str, answer: str) -> ImapError:
         if "quota" in answer.lower() and not may_pass(answer):
             reason = "the mailbox is over its quota; empty the trash or delete large mail"
+        elif is_not_connected(answer):
+            reason = _NOT_CONNECTED
         elif _shares_text(answer, self._secret):
             reason = "try again later" if may_pass(answer) else "check the account's permissions"
         else:

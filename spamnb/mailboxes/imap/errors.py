@@ -45,3 +45,8 @@ def may_pass(answer: str) -> bool:
 def is_throttled(answer: str) -> bool:
     """Whether it is meant for the whole account, so that to go on asking would prolong it."""
     return may_pass(answer) and bool(re.search(f"(?i){_THROTTLED}", answer))
+
+
+def is_not_connected(answer: str) -> bool:
+    """Exchange says this when it is busy, and also when the login opens no mailbox."""
+    return "authenticated but not connected" in answer.lower()

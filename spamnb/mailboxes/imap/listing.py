@@ -18,16 +18,15 @@ OLD_FLAGS_SECONDS = 6 * 3600
 BLOCK_MAILS = 200
 
 _GMAIL_LABELS_ELSEWHERE = {b"\\Inbox", b"\\Sent", b"\\Draft", b"\\Spam", b"\\Trash"}
-_MARKED = (
-    "OR OR OR ANSWERED FLAGGED OR DELETED DRAFT "
-    "OR OR KEYWORD $Forwarded KEYWORD $Junk OR KEYWORD $NotJunk KEYWORD NonJunk"
-)
+_MARKS = ("ANSWERED", "FLAGGED", "DELETED", "DRAFT")
+_KEYWORDS = ("$Forwarded", "$Junk", "$NotJunk", "NonJunk")
 
 Rows = dict[int, list[Any]]
 """By UID: the flags, whether Gmail has it in a folder of its own, time, size and Gmail's id.
 
 The row of a mail that the server has withheld is empty.
 """
+_TIME_AND_SIZE = slice(2, 4)
 
 
 class Status(NamedTuple):
@@ -53,7 +52,11 @@ def open_folder(client: Client, folder: str, for_moving: bool = False) -> Status
 def newest_marked(client: Client, status: Status) -> list[list[int]]:
     """Differs after most changes to the newest mails' flags, and takes far fewer bytes."""
     newest = f"{max(1, status.mails - min(NEWEST_MAILS, client.limit()) + 1)}:{status.mails}"
-    return [client.search(f"{newest} {criteria}") for criteria in ("UNSEEN", _MARKED)]
+    # Exchange refuses a search for any other keyword, and hangs up at the third refusal.
+    known = [word for word in _KEYWORDS if word.lower().encode() in client.folder_flags]
+    marks = [*_MARKS, *(f"KEYWORD {word}" for word in known)]
+    any_mark = "OR " * (len(marks) - 1) + " ".join(marks)
+    return [client.search(f"{newest} {criteria}") for criteria in ("UNSEEN", any_mark)]
 
 
 def updated(client: Client, status: Status, earlier: Status, known: Rows) -> Rows:
@@ -61,6 +64,8 @@ def updated(client: Client, status: Status, earlier: Status, known: Rows) -> Row
     if status.validity != earlier.validity or status.next_uid < earlier.next_uid:
         earlier, known = Status(), {}
     rows = {uid: known.get(uid, []) for uid in _uids(client, status, earlier, [*known])}
+    if status != earlier and _were_uids_reused(client, rows):
+        return updated(client, status, Status(), {})
     stale, modifier = _stale([uid for uid in rows if rows[uid]], status, earlier)
     labels = " X-GM-LABELS" if client.has_capability("X-GM-EXT-1") else ""
     for uid, said in client.fetch_items(stale, f"(FLAGS{labels}){modifier}", as_range=True).items():
@@ -72,6 +77,15 @@ def updated(client: Client, status: Status, earlier: Status, known: Rows) -> Row
     if status.mails and not any(rows.values()):
         raise client.Error("it counts mails there, but names none; try again later")
     return rows
+
+
+def _were_uids_reused(client: Client, rows: Rows) -> bool:
+    """A server that is restored from a backup may give its latest UIDs out again."""
+    newest = max(filter(rows.get, rows), default=0)
+    if not newest:
+        return False
+    now = fetch_rows(client, [newest]).get(newest, [])
+    return now[_TIME_AND_SIZE] != rows[newest][_TIME_AND_SIZE]
 
 
 def fetch_rows(client: Client, uids: Sequence[int]) -> Rows:
