@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from spamnb.config import model_path
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import Change, ModelOptions
 from spamnb.learning.correction import correct_mails, forget_mails
 from spamnb.learning.summary import Summary
+from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.named import Single, open_named
 from spamnb.mailboxes.names import class_name
@@ -54,7 +54,7 @@ def train(
 
         for folder in folders:
             folder.account.is_dry_run = dry_run
-        return learn(Change(options), folders, singles + given, Hooks(warn, progress, jobs))
+        return learn(ModelUpdate(options), folders, singles + given, Hooks(warn, progress, jobs))
 
 
 def forget(

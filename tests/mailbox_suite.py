@@ -98,8 +98,8 @@ class MailboxSuite:
     def test_new_mail_changes_the_token_and_no_old_stamp(self, store):
         def state():
             with store.open() as account:
-                token = account.token(folder(account, "INBOX"))
-                return token, [message.stamp for message in listed(account, "INBOX")]
+                token = account.sync_token(folder(account, "INBOX"))
+                return token, [message.fingerprint for message in listed(account, "INBOX")]
 
         for raw in MAILS[:2]:
             store.add("INBOX", raw)
@@ -115,7 +115,7 @@ class MailboxSuite:
             store.add("INBOX", raw)
         with store.open() as account:
             messages = listed(account, "INBOX")
-            known = {message.stamp for message in messages}
+            known = {message.fingerprint for message in messages}
             assert [*account.list(folder(account, "INBOX"), known)] == messages
 
     def test_a_move_is_made_or_else_refused_with_the_reason(self, store):
@@ -136,11 +136,13 @@ class MovingSuite(MailboxSuite):
         store.add("INBOX", MAILS[0])
         with store.open() as account:
             inbox = folder(account, "INBOX")
-            token, (before,) = account.token(inbox), account.list(inbox)
+            token, (before,) = account.sync_token(inbox), account.list(inbox)
             store.mark_seen("INBOX")
-            assert account.token(inbox) != token
+            assert account.sync_token(inbox) != token
             assert account.flags(inbox, before) == SEEN
-            assert [(m.stamp, m.flags) for m in account.list(inbox)] == [(before.stamp, SEEN)]
+            assert [(m.fingerprint, m.flags) for m in account.list(inbox)] == [
+                (before.fingerprint, SEEN)
+            ]
 
     @pytest.mark.parametrize("flags", [Flags(), Flags(seen=True, flagged=True)])
     def test_a_move_keeps_bytes_flags_and_time_and_can_be_taken_back(self, store, flags):
@@ -152,7 +154,11 @@ class MovingSuite(MailboxSuite):
             moved = account.move(inbox, before, junk)
             assert held(account, "INBOX") == identities(MAILS[1])
             (after,) = listed(account, "Junk")
-            assert (after.id, after.stamp, after.time) == (moved.id, moved.stamp, before.time)
+            assert (after.id, after.fingerprint, after.time) == (
+                moved.id,
+                moved.fingerprint,
+                before.time,
+            )
             assert after.flags._replace(junk=False) == flags
             assert fetched(account, "Junk")[0].raw == raw
             account.move(junk, moved, inbox)

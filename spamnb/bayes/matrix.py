@@ -25,7 +25,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 Integers = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 Matrix: TypeAlias = "csr_array[np.int32]"
 
 
@@ -42,7 +42,7 @@ def ones_at(columns: Integers, sizes: ArrayLike, width: int) -> Matrix:
     return csr_array((ones, columns.astype(np.int32), row_starts), (len(row_starts) - 1, width))
 
 
-def count(x: Matrix, y: Flags) -> Integers:
+def count(x: Matrix, y: Mask) -> Integers:
     """For each term, how many of the mails that `y` picks hold it."""
     return np.asarray(x.T @ y)
 

@@ -12,7 +12,7 @@ from spamnb.classifier import Classifier
 from spamnb.cli import common
 from spamnb.cli.common import PATH, Command, examples, warn
 from spamnb.errors import PastLimit, SpamnbError, Unreadable
-from spamnb.mail.compression import SealedStore
+from spamnb.mail.compression import EncryptedStore
 from spamnb.mailboxes.message import STDIN, Gone, Message
 from spamnb.mailboxes.reading import given_message, read
 from spamnb.mailboxes.sources import check_source, list_source
@@ -143,21 +143,21 @@ def _reports(
     def report_or_problem(message: Message) -> str | Unreadable:
         try:
             return report(message)
-        except (Gone, SealedStore) as problem:
+        except (Gone, EncryptedStore) as problem:
             return problem
         except Unreadable as problem:
             return Unreadable(f"skipped {message.name}: {problem}")
 
-    found_mail, sealed = False, None
+    found_mail, encrypted = False, None
     for result in parallel_map(report_or_problem, messages, lambda message: message.size, jobs):
         if isinstance(result, str):
             found_mail = True
             yield result
-        elif isinstance(result, SealedStore):
-            sealed = result  # thousands may be, so they get one line at the end
+        elif isinstance(result, EncryptedStore):
+            encrypted = result  # thousands may be, so they get one line at the end
         elif not isinstance(result, Gone):
             warn(str(result))
-    if sealed:
-        raise sealed
+    if encrypted:
+        raise encrypted
     if not found_mail:
         raise SpamnbError("found no mail to classify; name mail files, an mbox or a Maildir")

@@ -64,7 +64,7 @@ def serve_command(
     site = model_path(model)
     served = Models(site, models, common.checked(Options(threshold=threshold)))
     # What is loaded here is shared by all workers, and by the children that they fork for TELLs.
-    for module in ("spamnb.store.folding", "spamnb.senders.rules"):
+    for module in ("spamnb.store.compaction", "spamnb.senders.rules"):
         import_module(module)
     registered_domain("warm.up.example")
     if models is None or os.path.exists(site):

@@ -17,12 +17,12 @@ from spamnb.cli.common import PATH, examples, warn
 from spamnb.cli.train import by_class
 from spamnb.config import AccountConfig, config_path, model_path
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import Change, ModelOptions, upgrade_records
 from spamnb.learning.folders import KnownFolder, account_id, folder_records
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.run import Hooks, Run
 from spamnb.learning.state import DAY
 from spamnb.learning.summary import Summary
+from spamnb.learning.update import ModelOptions, ModelUpdate, upgrade_records
 from spamnb.mailboxes.accounts import account_configs, open_account
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Account
@@ -146,7 +146,7 @@ def _told_at_once_if_new(account: Account, model: str) -> Iterator[None]:
         yield
     except SpamnbError as error:
         if error.is_passing:
-            folders = folder_records(Change(ModelOptions(model)).ledger).values()
+            folders = folder_records(ModelUpdate(ModelOptions(model)).ledger).values()
             ours = account_id(account.config.key)
             error.is_passing = any(f.account == ours and f.was_complete for f in folders)
         raise
@@ -179,18 +179,18 @@ class _Sorting:
             print(printable(line), flush=True)
 
     def _work(self, account: Account) -> None:
-        change = Change(ModelOptions(self._model))
-        upgrade_records(change.ledger)
-        folders = folders_to_sort(account, change.ledger)
+        update = ModelUpdate(ModelOptions(self._model))
+        upgrade_records(update.ledger)
+        folders = folders_to_sort(account, update.ledger)
         with common.progress_bar("Reading mail") as advance:
-            run = Run(change, folders, Hooks(warn, advance, self._jobs, keeps_to_budget=True))
+            run = Run(update, folders, Hooks(warn, advance, self._jobs, keeps_to_budget=True))
         if self._undone is not None:
             plan_undoing(run, self._undone)
         else:
             if self._watches or not self._number:
-                self._number = 1 + max((move.run for move in read_moves(change.ledger)), default=0)
+                self._number = 1 + max((move.run for move in read_moves(update.ledger)), default=0)
             plan_moves(run, self._number)
-            self._tell_learned(account.config, change.summary)
+            self._tell_learned(account.config, update.summary)
 
         targets: Counter[str] = Counter()
 
@@ -199,7 +199,7 @@ class _Sorting:
             if self.is_asked or self._watches:
                 print(*_told(run, move, folder, message), sep="\n", flush=True)
 
-        Mover(change, run.folders).carry_out(made)
+        Mover(update, run.folders).carry_out(made)
         moves = ", ".join(f"{count} to {target}" for target, count in targets.items())
         self.say(f"{'Would move' if self._dry_run else 'Moved'} {moves or 'nothing'}.")
         if faults := sorted(run.faults(), key=lambda fault: fault.is_passing):
@@ -207,9 +207,9 @@ class _Sorting:
                 if not (other.is_passing or self._watches):
                     warn(str(other))
             raise faults[0]
-        if change.summary.is_complete and self._undone is None:
-            has_learned = change.summary.has_changed_mails()
-            if problem := problem_to_tell(self._model, change.draft, self.is_asked, has_learned):
+        if update.summary.is_complete and self._undone is None:
+            has_learned = update.summary.has_changed_mails()
+            if problem := problem_to_tell(self._model, update.draft, self.is_asked, has_learned):
                 warn(problem)
 
     def _tell_learned(self, config: AccountConfig, summary: Summary) -> None:

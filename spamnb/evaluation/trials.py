@@ -14,7 +14,7 @@ from spamnb.scoring.fit import fit
 from spamnb.scoring.judge import Judge, Options
 from spamnb.senders.book import Senders
 from spamnb.senders.rules import Rules
-from spamnb.store.folding import arrivals_of
+from spamnb.store.compaction import arrivals_of
 from spamnb.store.ledger import Ledger, features_of
 from spamnb.store.recount import Recount
 

@@ -34,7 +34,7 @@ def link_text(mail: Mail) -> str:
     return " ".join(mail.links[:200])
 
 
-class Content:
+class MailText:
     """A mail, with its text cut up once for all the fields.
 
     A piece is what stands between two blanks, with its capitals and punctuation.
@@ -71,41 +71,41 @@ def _short(pieces: Iterable[str]) -> list[str]:
     return [piece for piece in pieces if len(piece) <= _LONGEST_PIECE]
 
 
-def words(content: Content) -> Iterable[str]:
+def words(content: MailText) -> Iterable[str]:
     return chain(content.words, split_words(link_text(content.mail)))
 
 
-def pairs(content: Content) -> Iterable[str]:
+def pairs(content: MailText) -> Iterable[str]:
     first, last = content.words[:_FIRST_WORDS], content.words[-_LAST_WORDS:]
     return map(" ".join, chain(pairwise(first), pairwise(last)))
 
 
-def plain_words(content: Content) -> list[str]:
+def plain_words(content: MailText) -> list[str]:
     return _short(content.plain_pieces)
 
 
-def spellings(content: Content) -> list[str]:
+def spellings(content: MailText) -> list[str]:
     return _short(content.other_pieces)
 
 
-def symbols(content: Content) -> list[str]:
+def symbols(content: MailText) -> list[str]:
     text = undisguised(f"{content.mail.subject} {content.mail.text.lstrip()}"[:_SYMBOL_CHARACTERS])
     # The pattern is slow to pass over letters, so those of ASCII go first.
     runs = {*text.encode(errors="replace").translate(_BLANK_LETTERS).decode().split()}
     return _SYMBOLS.findall(printable(" ".join(runs)))
 
 
-def subject(content: Content) -> list[str]:
+def subject(content: MailText) -> list[str]:
     return [piece[:30] for piece in _as_read(content.mail.subject.split(None, 30)[:30])]
 
 
-def opening(content: Content) -> Iterable[str]:
+def opening(content: MailText) -> Iterable[str]:
     text = "_".join(content.first_pieces[: _OPENING_CHARACTERS // 2])
     runs: tuple[str, ...] = _RUNS_OF_FOUR(text)
     return runs[: max(0, len(text) - 3)]
 
 
-def hiding(content: Content) -> list[str]:
+def hiding(content: MailText) -> list[str]:
     """One term at most, so the field's total is the number of mails that hide something."""
     if _hides_much(content):
         return ["much text is hidden"]
@@ -114,13 +114,13 @@ def hiding(content: Content) -> list[str]:
     return []
 
 
-def _hides_much(content: Content) -> bool:
+def _hides_much(content: MailText) -> bool:
     # The plain alternative of a newsletter spells out each of its links.
     pieces = [piece for piece in content.mail.hidden_text.split() if "://" not in piece]
     return len(split_words(" ".join(pieces))) > max(_MANY_HIDDEN_WORDS, len(content.words) / 4)
 
 
-def _is_disguised(content: Content) -> bool:
+def _is_disguised(content: MailText) -> bool:
     """Whether most of the first pieces are plain ASCII only once their disguise is undone."""
     written, read = content.written_pieces, content.first_pieces
     if read is written:

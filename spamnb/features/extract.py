@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from spamnb.bayes.counts import WORD, Features
-from spamnb.features.content import Content
+from spamnb.features.content import MailText
 from spamnb.features.fields import FIELDS
 from spamnb.features.language import DEFAULT_LANGUAGE, stems_for
 from spamnb.features.measurements import measure
@@ -38,7 +38,7 @@ class Extractor:
 
     def words(self, mail: Mail) -> list[str]:
         """The mail's words in V, once each, in their order."""
-        return self._in_order(FIELDS[WORD].terms(Content(mail)))
+        return self._in_order(FIELDS[WORD].terms(MailText(mail)))
 
     def terms_for(self, word: str) -> list[str]:
         """What a word as written counts as in V."""
@@ -46,7 +46,7 @@ class Extractor:
 
     def features(self, mail: Mail, measured: bool = True) -> Features:
         """A mail that is learned needs its measurements, and one that is classified seldom."""
-        content = Content(mail)
+        content = MailText(mail)
         terms: dict[str, Collection[str]] = {}
         for name, field in FIELDS.items():
             if name == WORD:

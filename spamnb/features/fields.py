@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from spamnb.bayes.counts import WORD
 from spamnb.features import content, headers
-from spamnb.features.content import Content
+from spamnb.features.content import MailText
 
 HIDDEN = "hidden"
 
 
 class Field(NamedTuple):
     weight: float
-    terms: Callable[[Content], Iterable[str]]
+    terms: Callable[[MailText], Iterable[str]]
     is_made_of_words: bool = False
     new_term_weight: float = 0
     """What a term that was never learned adds to the divisor of the field's mean."""

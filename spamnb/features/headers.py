@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from spamnb.features.content import Content, printable
+from spamnb.features.content import MailText, printable
 
 _MOST_HEADERS = 200
 _HOST = re.compile(r"(?<![\w.-])[a-z0-9][\w-]{0,62}+(?>\.[\w-]{1,63}+){1,9}+", re.A)
@@ -43,13 +43,13 @@ def _hosts(text: bytes) -> Iterator[str]:
             yield from (labels[0], ".".join(labels[:2]), ".".join(labels[:3]))
 
 
-def origin(content: Content) -> Iterator[str]:
+def origin(content: MailText) -> Iterator[str]:
     """The first two hops. Later ones are the same for most of a user's mail."""
     for value in [value for name, value in content.mail.fields if name == "received"][-2:]:
         yield from _hosts(value[:500])
 
 
-def addresses(content: Content) -> list[str]:
+def addresses(content: MailText) -> list[str]:
     terms: list[str] = []
     for name, value in content.mail.fields[:_MOST_HEADERS]:
         if name in _ADDRESS_HEADERS:
@@ -64,7 +64,7 @@ def _address_terms(name: str, value: str) -> list[str]:
     return [f"{name} {piece}" for piece in _ADDRESS_PIECE.findall(value.lower())[:12]]
 
 
-def program(content: Content) -> list[str]:
+def program(content: MailText) -> list[str]:
     fields = content.mail.fields[:_MOST_HEADERS]
     return [_masked(name, value[:100]) for name, value in fields if name in _PROGRAM_HEADERS]
 
@@ -75,7 +75,7 @@ def _masked(name: str, value: bytes) -> str:
     return printable(f"{name} {text[:40]}".strip())
 
 
-def form(content: Content) -> list[str]:
+def form(content: MailText) -> list[str]:
     mail, terms = content.mail, []
     for name, value in mail.fields[:_MOST_HEADERS]:
         if name in _PATTERN_HEADERS:

@@ -3,14 +3,14 @@
 import math
 
 from spamnb.bayes.gaussian import UNIT
-from spamnb.features.content import Content
+from spamnb.features.content import MailText
 
 _SAMPLE_CHARACTERS = 5000
 _SAMPLE_WORDS = 500
 _KINDS = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", b"A" * 26 + b"9" * 10)
 
 
-def measure(content: Content) -> dict[str, int]:
+def measure(content: MailText) -> dict[str, int]:
     mail = content.mail
     text, words = mail.text[:_SAMPLE_CHARACTERS], content.words[:_SAMPLE_WORDS]
     kinds = text.encode(errors="replace").translate(_KINDS)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from spamnb.bayes.counts import SPAM
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.learning.change import Change, ModelOptions
 from spamnb.learning.keys import MailKey, adopt_earlier_key, key_of
 from spamnb.learning.reading import Reading, read_mail
 from spamnb.learning.state import HISTORIES, History, UserMove, history_of
 from spamnb.learning.summary import Summary
+from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.message import STDIN, Gone, Message
 from spamnb.mailboxes.named import Single
 from spamnb.mailboxes.reading import given_message, read
@@ -23,28 +23,28 @@ Warn = Callable[[str], None]
 
 
 def correct_mails(options: ModelOptions, mails: Sequence[Single], warn: Warn) -> Summary:
-    change = Change(options)
-    with change.locked():
-        apply_corrections(change, mails, warn)
-        if change.summary.skipped == len(mails):
+    update = ModelUpdate(options)
+    with update.locked():
+        apply_corrections(update, mails, warn)
+        if update.summary.skipped == len(mails):
             raise SpamnbError("found no mail to learn; name mail files, an mbox or a Maildir")
-        return change.save()
+        return update.save()
 
 
-def apply_corrections(change: Change, mails: Sequence[Single], warn: Warn) -> None:
-    for label, reading in read_singles(change, mails, warn):
-        if not _correct(change, reading, label, is_alone=len(mails) == 1):
-            change.summary.known += 1
+def apply_corrections(update: ModelUpdate, mails: Sequence[Single], warn: Warn) -> None:
+    for label, reading in read_singles(update, mails, warn):
+        if not _correct(update, reading, label, is_alone=len(mails) == 1):
+            update.summary.known += 1
 
 
 def read_singles(
-    change: Change, mails: Iterable[Single], warn: Warn, jobs: int | None = None
+    update: ModelUpdate, mails: Iterable[Single], warn: Warn, jobs: int | None = None
 ) -> list[tuple[str, Reading]]:
     """Less those that cannot be read, or are given under two classes."""
 
     def work(mail: Single) -> tuple[str, Reading | str]:
         try:
-            return mail.label or "", _read(change, mail.message)
+            return mail.label or "", _read(update, mail.message)
         except Unreadable as problem:
             return "", f"skipped {mail.message.name}: {problem}"
 
@@ -53,14 +53,14 @@ def read_singles(
         if isinstance(result, str):
             warnings.append(result)
         elif isinstance(result.packed, bytes):
-            readings.append((label, result._replace(packed=change.draft.hold(result.packed))))
+            readings.append((label, result._replace(packed=update.draft.hold(result.packed))))
             labels.setdefault(result.key.key, set()).add(label)
     for _, reading in readings:
         if len(given := labels[reading.key.key]) > 1:
             warnings.append(f"skipped {reading.name}: it is given as {' and '.join(sorted(given))}")
     for warning in dict.fromkeys(warnings):
         warn(warning)
-    change.summary.skipped += len(warnings)
+    update.summary.skipped += len(warnings)
     return [(label, reading) for label, reading in readings if len(labels[reading.key.key]) == 1]
 
 
@@ -73,17 +73,17 @@ def correct(
     """
     if label is None and not os.path.exists(path):
         return False
-    change = Change(ModelOptions(path, site=site))
-    with change.locked():
-        reading = _read(change, given_message(raw))
+    update = ModelUpdate(ModelOptions(path, site=site))
+    with update.locked():
+        reading = _read(update, given_message(raw))
         if label is None:
-            is_changed = _forget(change, reading.key, for_good=True)
-        elif moved and _may_be_our_doing(change.ledger, reading, label):
+            is_changed = _forget(update, reading.key, for_good=True)
+        elif moved and _may_be_our_doing(update.ledger, reading, label):
             return False
         else:
-            is_changed = _correct(change, reading, label)
+            is_changed = _correct(update, reading, label)
         # A server's models have no nightly run to clear a forgotten mail's words away.
-        change.save(fold=label is None and bool(change.draft.settings.site))
+        update.save(compact=label is None and bool(update.draft.settings.site))
     return is_changed
 
 
@@ -91,12 +91,12 @@ def forget_mails(path: str, mails: Iterable[tuple[Message, bool]], warn: Warn) -
     """Each message comes with whether it was given by itself, and so is to stay forgotten."""
     if not os.path.isfile(path):
         ModelFile(path)  # which says what is wrong
-    change = Change(ModelOptions(path))
+    update = ModelUpdate(ModelOptions(path))
     found: dict[MailKey, bool] = {}
     unreadable = 0
     for message, for_good in mails:
         try:
-            found[key_of(read(message), change.ledger.has_format_1_keys)] = for_good
+            found[key_of(read(message), update.ledger.has_format_1_keys)] = for_good
         except Gone:
             continue
         except Unreadable as problem:
@@ -104,19 +104,19 @@ def forget_mails(path: str, mails: Iterable[tuple[Message, bool]], warn: Warn) -
             unreadable += 1
     if unreadable and not found:
         raise SpamnbError("found no mail to forget; name mail files, an mbox or a Maildir")
-    with change.locked():
+    with update.locked():
         for key, for_good in found.items():
-            if not _forget(change, key, for_good):
-                change.summary.skipped += 1
-        return change.save(fold=not all(found.values()))
+            if not _forget(update, key, for_good):
+                update.summary.skipped += 1
+        return update.save(compact=not all(found.values()))
 
 
-def _read(change: Change, message: Message) -> Reading:
-    return read_mail(message, change.draft.settings.extractor(), change.ledger.has_format_1_keys)
+def _read(update: ModelUpdate, message: Message) -> Reading:
+    return read_mail(message, update.draft.settings.extractor(), update.ledger.has_format_1_keys)
 
 
-def _correct(change: Change, reading: Reading, label: str, is_alone: bool = True) -> bool:
-    ledger, key, now = change.ledger, reading.key.key, round(time.time(), 3)
+def _correct(update: ModelUpdate, reading: Reading, label: str, is_alone: bool = True) -> bool:
+    ledger, key, now = update.ledger, reading.key.key, round(time.time(), 3)
     adopt_earlier_key(ledger, reading.key, label)
     _note_correction(ledger, key, label)
     history, arrived = history_of(ledger, key), reading.time or int(now)
@@ -130,16 +130,16 @@ def _correct(change: Change, reading: Reading, label: str, is_alone: bool = True
     if history.user_move != move:
         history = history._replace(user_move=move, user_moved_at=now)
         ledger.records(HISTORIES)[key] = history.to_record()
-    change.senders.note(key, reading.sender, history.arrived)
-    change.senders.mark(key, deed, now)
+    update.senders.note(key, reading.sender, history.arrived)
+    update.senders.mark(key, deed, now)
     # It counts as new, so that a bounded model keeps it.
-    is_changed = change.teach(key, label, reading._replace(date=int(now)))
-    change.note_run("", int(now))
+    is_changed = update.teach(key, label, reading._replace(date=int(now)))
+    update.note_run("", int(now))
     return is_changed
 
 
-def _forget(change: Change, mail: MailKey, for_good: bool) -> bool:
-    ledger = change.ledger
+def _forget(update: ModelUpdate, mail: MailKey, for_good: bool) -> bool:
+    ledger = update.ledger
     earlier_key = adopt_earlier_key(ledger, mail, None)
     if for_good:
         _note_correction(ledger, mail.key, None)
@@ -150,8 +150,8 @@ def _forget(change: Change, mail: MailKey, for_good: bool) -> bool:
     history = history_of(ledger, mail.key)
     if history.user_move:
         ledger.records(HISTORIES)[mail.key] = history._replace(user_move=UserMove.FILED).to_record()
-    change.senders.forget(mail.key)
-    return change.teach(mail.key, None, None)
+    update.senders.forget(mail.key)
+    return update.teach(mail.key, None, None)
 
 
 def _note_correction(ledger: Ledger, key: str, label: str | None) -> None:

@@ -11,10 +11,10 @@ from spamnb.config import is_url
 from spamnb.errors import SpamnbError, Unlisted
 from spamnb.learning.state import FOLDERS, FolderRecord
 from spamnb.learning.summary import FolderSummary
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Folder, Role
-from spamnb.mailboxes.stamps import text_stamp
 from spamnb.store.ledger import Ledger
 
 LABEL_OF_ROLE = {Role.JUNK: SPAM, Role.INBOX: HAM, Role.GOOD: HAM}
@@ -47,7 +47,7 @@ def flags_of(bits: int) -> Flags:
 
 
 def account_id(account_key: str) -> str:
-    return text_stamp(account_key)[:8] if account_key else ""
+    return text_hash(account_key)[:8] if account_key else ""
 
 
 def folder_records(ledger: Ledger) -> dict[str, FolderRecord]:
@@ -65,7 +65,7 @@ class KnownFolder:
         self.account_key = config.key if config.location else ""
         self.is_remote = is_url(config.location)
         # A local folder is the same whether it is reached through its account or by its path.
-        self.key = key or f"folder {text_stamp(self.account_key * self.is_remote + self.folder.id)}"
+        self.key = key or f"folder {text_hash(self.account_key * self.is_remote + self.folder.id)}"
         self.last = FolderRecord(**ledger.records(FOLDERS).get(self.key, {}))
         self.checked_with = self.last.checked_with
         self.mostly_spam = self.last.mostly_spam and self.is_taken_for_good
@@ -77,15 +77,15 @@ class KnownFolder:
         self.is_missing = False
         """Whether it is only the record of a folder that has been deleted or renamed."""
         self.messages: dict[str, Message] = {}
-        """By stamp, once it has been listed."""
+        """By fingerprint, once it has been listed."""
         self.found: dict[str, Copy] | None = None
-        """By stamp. None as long as it is taken to hold what it did."""
+        """By fingerprint. None as long as it is taken to hold what it did."""
         self._ledger = ledger
 
     @cached_property
     def last_copies(self) -> dict[str, Copy]:
         stored = self._ledger.records(copies_table(self.key)).as_dict()
-        return {stamp: Copy._make(value) for stamp, value in stored.items()}
+        return {fingerprint: Copy._make(value) for fingerprint, value in stored.items()}
 
     @property
     def copies(self) -> dict[str, Copy]:
@@ -146,7 +146,7 @@ class KnownFolder:
     def is_unchanged(self) -> bool:
         """Call it before the folder is listed, so that a change in between is not missed."""
         try:
-            self.token = self.account.token(self.folder)
+            self.token = self.account.sync_token(self.folder)
         except Unlisted:
             return False  # listing it will tell why
         return bool(self.token) and self.token == self.last.token and not self.has_new_role
@@ -158,12 +158,12 @@ class KnownFolder:
             for listed, message in enumerate(self.account.list(self.folder, known), 1):
                 if message.flags and message.flags.deleted:
                     continue
-                if not message.stamp:
-                    message = message._replace(stamp=text_stamp(f"{message.name} {listed}"))
+                if not message.fingerprint:
+                    message = message._replace(fingerprint=text_hash(f"{message.name} {listed}"))
                 if self.is_remote:
                     self._drop_if_uid_was_reused(message)
                 if message.content is None:  # else a compressed mbox would end up in memory
-                    self.messages[message.stamp] = message
+                    self.messages[message.fingerprint] = message
                 mails += 1
                 yield message
             self.mails, self.is_empty = mails, not listed
@@ -171,9 +171,9 @@ class KnownFolder:
             self.fault = fault
 
     def _drop_if_uid_was_reused(self, message: Message) -> None:
-        last = self.last_copies.get(message.stamp)
+        last = self.last_copies.get(message.fingerprint)
         if last and last.time_and_size not in (0, self.time_and_size(message)):
-            del self.last_copies[message.stamp]
+            del self.last_copies[message.fingerprint]
 
     def time_and_size(self, message: Message) -> int:
         return message.time + message.size if self.is_remote else 0
@@ -205,8 +205,8 @@ class KnownFolder:
             return
         if self.found is not None:
             table, last = ledger.records(copies_table(self.key)), self.last_copies
-            for stamp in last.keys() - self.found.keys():
-                table.pop(stamp, None)
+            for fingerprint in last.keys() - self.found.keys():
+                table.pop(fingerprint, None)
             table.update({s: copy for s, copy in self.found.items() if copy != last.get(s)})
         if self.is_missing and not self.copies:
             ledger.records(FOLDERS).pop(self.key, None)

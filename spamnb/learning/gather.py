@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import SPAM
 from spamnb.learning import rules
-from spamnb.learning.change import Change
 from spamnb.learning.folders import Copy, KnownFolder, flags_of
 from spamnb.learning.keys import adopt_earlier_key
 from spamnb.learning.reader import Need
 from spamnb.learning.reading import Reading
 from spamnb.learning.state import HISTORIES, History, MailState, NewCopy, history_of
 from spamnb.learning.survey import Survey
+from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.protocol import Role
 
 _MOSTLY = 0.8
@@ -24,7 +24,7 @@ _FEWEST_TO_TELL = 20
 
 class Whereabouts(NamedTuple):
     folder: KnownFolder
-    stamp: str
+    fingerprint: str
     copy: Copy
 
 
@@ -32,10 +32,10 @@ class Mails(dict[str, MailState]):
     """By key. `keys` chooses them; without it, they are all that the folders hold or held."""
 
     def __init__(
-        self, survey: Survey, change: Change, now: float, keys: Collection[str] | None
+        self, survey: Survey, update: ModelUpdate, now: float, keys: Collection[str] | None
     ) -> None:
-        self.survey, self.change, self.now = survey, change, now
-        ledger, folders = change.ledger, survey.folders
+        self.survey, self.model, self.now = survey, update, now
+        ledger, folders = update.ledger, survey.folders
         self.places = _first_copies(((f, f.copies) for f in folders), keys)
         """Of each mail, the copy that counts."""
         by_last_rank = sorted(folders, key=lambda folder: folder.last.rank)
@@ -114,7 +114,7 @@ class Mails(dict[str, MailState]):
     @cached_property
     def _is_junked_on_delivery(self) -> bool:
         junk = (f.last_copies.values() for f in self.survey.folders if f.label == SPAM)
-        histories = (history_of(self.change.ledger, c.key) for copies in junk for c in copies)
+        histories = (history_of(self.model.ledger, c.key) for copies in junk for c in copies)
         return any(h.verdict == SPAM and not (h.sorted_at or h.user_move) for h in histories)
 
     def look_up_senders(self, keys: Iterable[str]) -> None:
@@ -122,7 +122,7 @@ class Mails(dict[str, MailState]):
         for key in keys:
             mail = self[key]
             if mail.flags.seen and not mail.learned and rules.is_above(rules.CLEARLY_GOOD, mail):
-                self[key] = mail._replace(has_known_sender=self.change.senders.is_known(key))
+                self[key] = mail._replace(has_known_sender=self.model.senders.is_known(key))
 
 
 def changed_keys(folders: Iterable[KnownFolder]) -> set[str]:
@@ -136,9 +136,9 @@ def _first_copies(
 ) -> dict[str, Whereabouts]:
     places: dict[str, Whereabouts] = {}
     for folder, copies in folders if keys is None or keys else ():
-        for stamp, copy in copies.items():
+        for fingerprint, copy in copies.items():
             if (keys is None or copy.key in keys) and copy.key not in places:
-                places[copy.key] = Whereabouts(folder, stamp, copy)
+                places[copy.key] = Whereabouts(folder, fingerprint, copy)
     places.pop("", None)
     return places
 
@@ -151,8 +151,8 @@ def _first_history(reading: Reading, folder: KnownFolder) -> History:
 
 
 def _new_copy(new: Whereabouts, last: Whereabouts | None, history: History) -> NewCopy:
-    folder, message = new.folder, new.folder.messages.get(new.stamp)
-    is_only_copy = last is None or last.stamp not in last.folder.copies
+    folder, message = new.folder, new.folder.messages.get(new.fingerprint)
+    is_only_copy = last is None or last.fingerprint not in last.folder.copies
     is_later = message is not None and 0 < max(history.stored, history.sorted_at) < message.time
     is_delivery = is_later and not _is_opened(new)
     if is_delivery and is_only_copy and folder.account.is_synced(folder.folder):
@@ -162,7 +162,7 @@ def _new_copy(new: Whereabouts, last: Whereabouts | None, history: History) -> N
 
 def _is_opened(place: Whereabouts) -> bool:
     """Mail is delivered to a Maildir's new/, and a mail program moves it on to cur/."""
-    message = place.folder.messages.get(place.stamp)
+    message = place.folder.messages.get(place.fingerprint)
     has_left_new = message is not None and os.path.dirname(message.id).endswith("/cur")
     return has_left_new or flags_of(place.copy.flag_bits).seen
 
@@ -185,14 +185,14 @@ def _passes_through_us(mails: Iterable[MailState]) -> bool:
 def _disputes(folders: Iterable[KnownFolder], places: Mapping[str, Whereabouts]) -> dict[str, str]:
     """A warning for each mail that the command gives under two classes."""
 
-    def name(folder: KnownFolder, stamp: str) -> str:
-        message = folder.messages.get(stamp)
+    def name(folder: KnownFolder, fingerprint: str) -> str:
+        message = folder.messages.get(fingerprint)
         return f"{message.name if message else folder.folder.name} ({folder.label})"
 
     warnings = {}
     for folder in folders:
-        for stamp, copy in folder.copies.items() if folder.given else ():
+        for fingerprint, copy in folder.copies.items() if folder.given else ():
             if (first := places.get(copy.key)) and first.folder.given != folder.given:
-                both = f"{name(first.folder, first.stamp)} and {name(folder, stamp)}"
+                both = f"{name(first.folder, first.fingerprint)} and {name(folder, fingerprint)}"
                 warnings[copy.key] = f"skipped one mail given as both {both}; remove one copy"
     return warnings

@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.message import STDIN
 from spamnb.mailboxes.reading import Fetched
-from spamnb.mailboxes.stamps import text_stamp
 from spamnb.store.ledger import Ledger, identity_of
 
 
@@ -22,7 +22,7 @@ class MailKey(NamedTuple):
 def key_of(fetched: Fetched, has_format_1_keys: bool) -> MailKey:
     key, path = fetched.mail.identity(), fetched.text_path
     if path:
-        key += "+" + text_stamp(path)
+        key += "+" + text_hash(path)
     if not has_format_1_keys:
         return MailKey(key, path, "")
     from spamnb.legacy.keys import format_1_key

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import Change, ModelOptions, upgrade_records
 from spamnb.learning.correction import read_singles
 from spamnb.learning.folders import folder_records
 from spamnb.learning.reading import Reading
 from spamnb.learning.run import Hooks, Run
 from spamnb.learning.state import FOLDERS, HISTORIES, FolderRecord
+from spamnb.learning.update import ModelOptions, ModelUpdate, upgrade_records
 from spamnb.mailboxes.named import NamedFolder, Single
 from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Entry, Ledger
@@ -29,26 +29,26 @@ def labelled_mail(
     hooks: Hooks,
 ) -> list[Labelled]:
     """So no verdict of ours is taken as the truth. `model` is only read."""
-    change = Change(ModelOptions("", language, fresh=True, dry_run=True))
+    update = ModelUpdate(ModelOptions("", language, fresh=True, dry_run=True))
     if any(folder.account.config.location for folder in folders) and os.path.exists(model):
-        _copy_what_folders_do_not_show(ModelFile(model).ledger(), change.ledger)
+        _copy_what_folders_do_not_show(ModelFile(model).ledger(), update.ledger)
     for folder in folders:
         folder.account.is_dry_run = True
-    run = Run(change, folders, hooks._replace(downloads_between_saves=None), weighs_all=True)
+    run = Run(update, folders, hooks._replace(downloads_between_saves=None), weighs_all=True)
     readings = dict(run.survey.readings)
     for fault in run.faults():
         raise fault
     with run.changing():
-        for label, reading in read_singles(change, singles, hooks.warn, hooks.jobs):
+        for label, reading in read_singles(update, singles, hooks.warn, hooks.jobs):
             readings[reading.key.key] = reading
-            change.teach(reading.key.key, label, reading)
-    for notice in change.summary.notices:
+            update.teach(reading.key.key, label, reading)
+    for notice in update.summary.notices:
         hooks.warn(notice)
-    if own_verdicts := change.summary.own_verdicts:
+    if own_verdicts := update.summary.own_verdicts:
         hooks.warn(f"left out {own_verdicts} mails that lie where the filter put them")
-    if not change.ledger.entries:
+    if not update.ledger.entries:
         raise SpamnbError("found no mail; name mail files, an mbox or a Maildir")
-    return [Labelled(entry, readings[key]) for key, entry in change.ledger.entries.items()]
+    return [Labelled(entry, readings[key]) for key, entry in update.ledger.entries.items()]
 
 
 def _copy_what_folders_do_not_show(origin: Ledger, copy: Ledger) -> None:

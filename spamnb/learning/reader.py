@@ -8,18 +8,18 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from spamnb.errors import SpamnbError, Unlisted, Unreadable
-from spamnb.learning.change import Change
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.reading import Reading, read_mail
 from spamnb.learning.state import DAY
+from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Role
 from spamnb.parallel import parallel_map
-from spamnb.store.draft import prepare_to_fold
+from spamnb.store.draft import prepare_to_compact
 
 Located = tuple[KnownFolder, Message]
 _DOWNLOADS_AT_A_TIME = 200
-_MAILS_BEFORE_FOLD = 300
+_MAILS_BEFORE_COMPACTION = 300
 
 
 class Hooks(NamedTuple):
@@ -42,21 +42,21 @@ class Need(Enum):
 
 
 class Reader:
-    def __init__(self, change: Change, hooks: Hooks, now: float) -> None:
+    def __init__(self, update: ModelUpdate, hooks: Hooks, now: float) -> None:
         self.has_more = False
         """Whether there is more to download once this much has been saved."""
         self.is_waiting = False
         """Whether downloads were left for another day."""
-        self.oldest_kept = change.oldest_kept()
-        self._change, self._hooks, self._now = change, hooks, now
-        self._extractor = cache(change.draft.settings.extractor)
+        self.oldest_kept = update.oldest_kept()
+        self._update, self._hooks, self._now = update, hooks, now
+        self._extractor = cache(update.draft.settings.extractor)
         self._downloads, self._is_cut_off = 0, False
 
     def read(
         self, located: Iterable[Located], need: Need
     ) -> Iterator[tuple[KnownFolder, Message, Reading | Unreadable]]:
-        change, waiting = self._change, deque[Located]()
-        has_format_1_keys = change.ledger.has_format_1_keys
+        update, waiting = self._update, deque[Located]()
+        has_format_1_keys = update.ledger.has_format_1_keys
 
         def jobs() -> Iterator[tuple[Message, str | None, bool]]:
             for folder, message in located:
@@ -71,7 +71,7 @@ class Reader:
             def is_wanted(key: str, time: int) -> bool:
                 if need is not Need.NEWS:
                     return need is Need.FEATURES
-                return time >= self.oldest_kept.get(label or "", 0) and not change.has_features(key)
+                return time >= self.oldest_kept.get(label or "", 0) and not update.has_features(key)
 
             try:
                 return read_mail(
@@ -82,8 +82,8 @@ class Reader:
 
         results = parallel_map(work, jobs(), lambda job: job[0].size, self._hooks.jobs)
         for count, result in enumerate(results):
-            if count == _MAILS_BEFORE_FOLD:
-                prepare_to_fold()  # while the workers are busy
+            if count == _MAILS_BEFORE_COMPACTION:
+                prepare_to_compact()  # while the workers are busy
             yield *waiting.popleft(), result
             if self._hooks.progress:
                 self._hooks.progress(1)

@@ -83,9 +83,9 @@ def _sample(folder: KnownFolder, mails: Mails) -> dict[str, Entry]:
     """Mails from all over the folder."""
     keys = [copy.key for copy in folder.copies.values() if copy.key]
     keys = keys[:: len(keys) // _FOLDER_SAMPLE + 1]
-    survey, change = mails.survey, mails.change
-    mails.read_again([key for key in keys if not change.has_features(key)], Need.FEATURES)
-    return {key: e for key in keys if (e := change.entry(key, HAM, survey.readings.get(key)))}
+    survey, update = mails.survey, mails.model
+    mails.read_again([key for key in keys if not update.has_features(key)], Need.FEATURES)
+    return {key: e for key in keys if (e := update.entry(key, HAM, survey.readings.get(key)))}
 
 
 def _spam_folders(samples: _Samples, trusted: Sequence[Entry], mails: Mails) -> list[KnownFolder]:
@@ -136,11 +136,11 @@ def spam_in_inbox(mails: Mails) -> set[str]:
 
 def _entries_after(mails: Mails) -> dict[str, Entry]:
     """The ledger as it will be, less what other feature code has read."""
-    change, readings = mails.change, mails.survey.readings
-    entries = dict(change.ledger.entries) | dict.fromkeys(change.outdated_keys())
+    update, readings = mails.model, mails.survey.readings
+    entries = dict(update.ledger.entries) | dict.fromkeys(update.outdated_keys())
     for key in mails:
         if key in readings or entries.get(key):
-            entries[key] = change.entry(key, mails.wanted_class(key), readings.get(key))
+            entries[key] = update.entry(key, mails.wanted_class(key), readings.get(key))
     return {key: entry for key, entry in entries.items() if entry}
 
 

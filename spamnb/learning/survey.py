@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import chain
 
 from spamnb.errors import SpamnbError, Unreadable
-from spamnb.learning.change import Change
 from spamnb.learning.folders import UNSORTED, Copy, KnownFolder, bits_of
 from spamnb.learning.keys import is_text
 from spamnb.learning.reader import Hooks, Located, Need, Reader
 from spamnb.learning.reading import Reading
 from spamnb.learning.rules import OLD_AFTER
 from spamnb.learning.state import DAY
-from spamnb.mail.compression import SealedStore
+from spamnb.learning.update import ModelUpdate
+from spamnb.mail.compression import EncryptedStore
 from spamnb.mailboxes.message import Gone, Message
 from spamnb.mailboxes.placeholder import Placeholder
 from spamnb.mailboxes.protocol import Role
@@ -24,16 +24,18 @@ _TRASH_READ_FOR = 60 * DAY
 
 
 class Survey:
-    def __init__(self, folders: list[KnownFolder], change: Change, hooks: Hooks, now: int) -> None:
+    def __init__(
+        self, folders: list[KnownFolder], update: ModelUpdate, hooks: Hooks, now: int
+    ) -> None:
         self.folders = sorted(folders, key=lambda folder: folder.rank)
-        self.reader = Reader(change, hooks, now)
+        self.reader = Reader(update, hooks, now)
         self.readings: dict[str, Reading] = {}
         """By key, for the mails read in this run."""
         self.sent: set[str] = set()
         """The keys of those that were read in a folder of sent mail."""
         self.plain_spam: set[str] = set()
         """The keys of those that a look at the inbox has found to be spam."""
-        self._hold, self._warn, self._now = change.draft.hold, hooks.warn, now
+        self._hold, self._warn, self._now = update.draft.hold, hooks.warn, now
         self._has_all_mail = any(folder.folder.use == "all" for folder in folders)
 
     def look(self, retries_unreadable: bool) -> None:
@@ -53,25 +55,29 @@ class Survey:
 
         remote = (self._unknown_in(f, retries_unreadable) for f in changed if f.is_remote)
         unknown = list(chain.from_iterable(remote))
-        # On Gmail a mail has one stamp in all its folders, and the first folder decides.
-        distinct = {message.stamp: (folder, message) for folder, message in reversed(unknown)}
+        # On Gmail a mail has one fingerprint in all its folders, and the first folder decides.
+        distinct = {message.fingerprint: (folder, message) for folder, message in reversed(unknown)}
         self._read(self.reader.downloaded(distinct.values(), Need.NEWS), Need.NEWS)
         for folder, message in unknown:
-            if message.stamp not in folder.copies and not self._recall(folder, message, False):
+            if message.fingerprint not in folder.copies and not self._recall(
+                folder, message, False
+            ):
                 folder.has_unread = True
         self._keep_what_may_be_there()
 
     def read_again(self, places: Iterable[tuple[KnownFolder, str]], need: Need) -> None:
-        """Known messages, each named by its folder and stamp."""
-        stamps = defaultdict(set)
-        for folder, stamp in places:
+        """Known messages, each named by its folder and fingerprint."""
+        fingerprints = defaultdict(set)
+        for folder, fingerprint in places:
             is_out_of_reach = folder.is_missing or folder.is_pipe or folder.folder.is_ignored
-            if not (is_out_of_reach or folder.fault or self.has_features(folder.copies[stamp].key)):
-                stamps[folder].add(stamp)
-        for folder, wanted in stamps.items():
+            if not (
+                is_out_of_reach or folder.fault or self.has_features(folder.copies[fingerprint].key)
+            ):
+                fingerprints[folder].add(fingerprint)
+        for folder, wanted in fingerprints.items():
             is_at_hand = wanted <= folder.messages.keys()
             listed = folder.messages.values() if is_at_hand else folder.list(self._known)
-            located = ((folder, message) for message in listed if message.stamp in wanted)
+            located = ((folder, message) for message in listed if message.fingerprint in wanted)
             self._read(self.reader.downloaded(located, need) if folder.is_remote else located, need)
 
     def has_features(self, key: str) -> bool:
@@ -79,7 +85,11 @@ class Survey:
 
     @cached_property
     def _known(self) -> dict[str, Copy]:
-        return {stamp: c for folder in self.folders for stamp, c in folder.last_copies.items()}
+        return {
+            fingerprint: c
+            for folder in self.folders
+            for fingerprint, c in folder.last_copies.items()
+        }
 
     def _is_worth_reading(self, folder: KnownFolder) -> bool:
         """Other skipped mail matters only if a copy of it may lie among the good mail."""
@@ -96,9 +106,9 @@ class Survey:
                 yield folder, message
 
     def _recall(self, folder: KnownFolder, message: Message, retries_unreadable: bool) -> bool:
-        here = folder.last_copies.get(message.stamp)
-        copy = here or self._known.get(message.stamp)
-        # The key of a text depends on its path, which the stamp does not show.
+        here = folder.last_copies.get(message.fingerprint)
+        copy = here or self._known.get(message.fingerprint)
+        # The key of a text depends on its path, which the fingerprint does not show.
         if copy is None or is_text(copy.key) or (retries_unreadable and not copy.key):
             return False
         time_and_size = folder.time_and_size(message)
@@ -110,7 +120,7 @@ class Survey:
         flag_bits = copy.flag_bits if message.flags is None else bits_of(message.flags)
         if not here or (flag_bits, time_and_size) != (copy.flag_bits, copy.time_and_size):
             copy = Copy(copy.key, flag_bits, here.sorting if here else UNSORTED, time_and_size)
-        folder.copies[message.stamp] = copy
+        folder.copies[message.fingerprint] = copy
         return True
 
     def _read(self, located: Iterable[Located], need: Need) -> None:
@@ -119,7 +129,7 @@ class Survey:
                 self._note_copy(folder, message, result)
             if isinstance(result, Unreadable):
                 continue
-            key = folder.copies[message.stamp].key  # a header by itself would give another
+            key = folder.copies[message.fingerprint].key  # a header by itself would give another
             if isinstance(result.packed, bytes) and not self.has_features(key):
                 self.readings[key] = result._replace(packed=self._hold(result.packed))
             self.readings.setdefault(key, result)
@@ -133,18 +143,18 @@ class Survey:
             copy = Copy(
                 result.key.key, bits_of(result.flags), UNSORTED, folder.time_and_size(message)
             )
-            folder.copies[message.stamp] = self._known[message.stamp] = copy
-        elif isinstance(result, SealedStore):
+            folder.copies[message.fingerprint] = self._known[message.fingerprint] = copy
+        elif isinstance(result, EncryptedStore):
             folder.fault = SpamnbError(
                 f"{folder.account.config.name or folder.folder.name}: {result}"
             )
         elif isinstance(result, Gone):
             folder.has_unread = True
         else:
-            is_news = message.stamp not in folder.last_copies
+            is_news = message.fingerprint not in folder.last_copies
             if folder.label and is_news and not isinstance(result, Placeholder):
                 self._warn(f"skipped {message.name}: {result}")
-            folder.copies[message.stamp] = self._known[message.stamp] = Copy("")
+            folder.copies[message.fingerprint] = self._known[message.fingerprint] = Copy("")
             if not (folder.is_remote or os.access(message.id, os.R_OK)):
                 folder.token = ""  # which would not show a change of its mode
 
@@ -155,16 +165,18 @@ class Survey:
         """
         listed = [folder for folder in self.folders if folder.found is not None]
         has_seen_all = all(folder.is_complete for folder in self.folders)
-        turned_up = {c.key: (f, stamp) for f in listed for stamp, c in f.new_copies().items()}
+        turned_up = {
+            c.key: (f, fingerprint) for f in listed for fingerprint, c in f.new_copies().items()
+        }
         for folder in listed:
             since = min(folder.empty_since or self._now, self._now) if folder.is_empty else 0
             is_believed = has_seen_all and self._now - since >= OLD_AFTER
             folder.empty_since = 0
-            for stamp in folder.last_copies.keys() - folder.copies.keys():
-                old = folder.last_copies[stamp]
+            for fingerprint in folder.last_copies.keys() - folder.copies.keys():
+                old = folder.last_copies[fingerprint]
                 now_in, new = turned_up.get(old.key, (None, ""))
                 if now_in is folder:  # as after a new UIDVALIDITY
                     folder.copies[new] = folder.copies[new]._replace(sorting=old.sorting)
                 elif now_in is None and not is_believed:
-                    folder.copies[stamp], folder.empty_since = old, since
+                    folder.copies[fingerprint], folder.empty_since = old, since
                     folder.token = folder.token if has_seen_all else ""

@@ -12,14 +12,14 @@ _HISTORY_OUTLIVES_MAIL = 60 * DAY
 
 
 def teach(mails: Mails, keys: Iterable[str]) -> None:
-    change, ledger = mails.change, mails.change.ledger
+    update, ledger = mails.model, mails.model.ledger
     corrected, histories = set(ledger.corrections), ledger.records(HISTORIES)
     for key in keys:
         mail, label, reading = mails[key], mails.wanted_class(key), mails.survey.readings.get(key)
         if reading or label != mail.learned:
-            change.teach(key, label, reading)
-        if key not in change.taught:
-            _count_unchanged(mail, label, change.summary)
+            update.teach(key, label, reading)
+        if key not in update.taught:
+            _count_unchanged(mail, label, update.summary)
         if mail.correction:
             ledger.corrections[key] = mail.correction
         elif key in corrected:
@@ -33,11 +33,11 @@ def teach(mails: Mails, keys: Iterable[str]) -> None:
             continue
         when = mail.history.user_moved_at or mails.now
         if reading:
-            if key not in change.senders:  # whatever the user did with it, they did it long ago
+            if key not in update.senders:  # whatever the user did with it, they did it long ago
                 when = mail.history.user_moved_at or mail.history.arrived
-            change.senders.note(key, reading.sender, mail.history.arrived, key in mails.survey.sent)
-        if reading or has_news or place.copy != place.folder.last_copies.get(place.stamp):
-            change.senders.mark(key, rules.deed_of(mail, label), when)
+            update.senders.note(key, reading.sender, mail.history.arrived, key in mails.survey.sent)
+        if reading or has_news or place.copy != place.folder.last_copies.get(place.fingerprint):
+            update.senders.mark(key, rules.deed_of(mail, label), when)
 
 
 def _count_unchanged(mail: MailState, label: str | None, summary: Summary) -> None:
@@ -57,9 +57,9 @@ def _count_unchanged(mail: MailState, label: str | None, summary: Summary) -> No
 
 
 def drop_old_histories(mails: Mails) -> None:
-    table = mails.change.ledger.records(HISTORIES)
+    table = mails.model.ledger.records(HISTORIES)
     absent = {key: History(*table[key]).gone_at for key in table.keys() - mails.keys()}
     old = [key for key, gone in absent.items() if 0 < gone < mails.now - _HISTORY_OUTLIVES_MAIL]
     for key in old:
         del table[key]
-    mails.change.senders.drop_unneeded(old)
+    mails.model.senders.drop_unneeded(old)

@@ -6,19 +6,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from spamnb.bayes.counts import HAM, SPAM
-from spamnb.learning.change import Change
 from spamnb.learning.folders import KnownFolder
+from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.local.maildir import is_maildir
 
 _FEATURES_OF_1_0 = "1/"
 
 
-def retire_folder_classes(change: Change, folders: Sequence[KnownFolder]) -> None:
-    ledger, labels = change.ledger, _labels_by_old_class(folders)
+def retire_folder_classes(update: ModelUpdate, folders: Sequence[KnownFolder]) -> None:
+    ledger, labels = update.ledger, _labels_by_old_class(folders)
     for key, entry in list(ledger.entries.items()) if labels else ():
         is_old = entry.label in labels and entry.version.startswith(_FEATURES_OF_1_0)
         if is_old and key not in ledger.corrections:
-            change.teach(key, labels[entry.label], None)
+            update.teach(key, labels[entry.label], None)
     for key, correction in list(ledger.corrections.items()):
         if correction.folder in labels:
             ledger.corrections[key] = correction._replace(folder=labels[correction.folder])

@@ -18,8 +18,8 @@ from spamnb.store.records import Records, to_json
 from spamnb.store.spool import Spool, Spooled
 from spamnb.store.terms import pack_features
 
-_SEAL = struct.Struct("<12s4Q2I3s")
-_SEAL_START, _SEAL_END = b"\x80\x03C\x30spamnb\0\0", b"q\0."
+_TRAILER = struct.Struct("<12s4Q2I3s")
+_TRAILER_START, _TRAILER_END = b"\x80\x03C\x30spamnb\0\0", b"q\0."
 _AFTER_FEATURES = len(b"q\x04u.")
 
 
@@ -29,10 +29,10 @@ class Format1:
     def __init__(self, file: OpenFile) -> None:
         self.file, self._spool = file, Spool()
         size = file.status.st_size
-        seal = _SEAL.unpack(file.read(size - _SEAL.size, size))
-        opening, tables_start, tables_end, counts_end, end, counts_crc, ledger_crc, ending = seal
-        is_in_order = 4 < tables_start < tables_end < counts_end < end == size - _SEAL.size
-        if (opening, ending) != (_SEAL_START, _SEAL_END) or not is_in_order:
+        trailer = _TRAILER.unpack(file.read(size - _TRAILER.size, size))
+        opening, tables_start, tables_end, counts_end, end, counts_crc, ledger_crc, ending = trailer
+        is_in_order = 4 < tables_start < tables_end < counts_end < end == size - _TRAILER.size
+        if (opening, ending) != (_TRAILER_START, _TRAILER_END) or not is_in_order:
             raise file.damaged()
         self._tables_start, self._ledger_start, self._ledger_end = tables_start, counts_end, end
         self._parts = {

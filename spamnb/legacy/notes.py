@@ -21,7 +21,9 @@ def convert_notes(ledger: Ledger) -> None:
         times = [time for _, _, account, time, _ in verdicts.values() if account == folder.account]
         last_sort = max(times, default=progress.get("started", 0))
         copies = {}
-        for stamp, (key, arrived, flag_bits, *note) in ledger.records(folder_key).as_dict().items():
+        for fingerprint, (key, arrived, flag_bits, *note) in (
+            ledger.records(folder_key).as_dict().items()
+        ):
             if key and key not in placed:
                 histories[key] = _with_note(histories.get(key), folder, arrived, *note)
                 placed.add(key)
@@ -37,7 +39,9 @@ def convert_notes(ledger: Ledger) -> None:
             sorting = SORTED if key in verdicts or arrived <= last_sort else UNSORTED
             if key in progress.get("judged_early", ()):
                 sorting = SORTED_EARLY
-            copies[stamp] = Copy(key, flag_bits, sorting if folder.role == INBOX else UNSORTED)
+            copies[fingerprint] = Copy(
+                key, flag_bits, sorting if folder.role == INBOX else UNSORTED
+            )
         ledger.records(copies_table(folder_key)).update(copies)
         ledger.records(FOLDERS)[folder_key] = folder._asdict()
         ledger.drop(folder_key)
@@ -84,14 +88,14 @@ def _convert_moves(ledger: Ledger, histories: dict[str, History]) -> None:
     moves = [(m[4], name[6:], m) for name in tables for m in ledger.records(name).values()]
     run, began = 0, dict[str, float]()
     for time, account, move in sorted(moves, key=lambda move: move[:2]):
-        key, verdict, source, target, _, _, stamp, _, state, is_synced = move
+        key, verdict, source, target, _, _, fingerprint, _, state, is_synced = move
         is_later = time > max(began.values(), default=0) + _SECONDS_OF_ONE_RUN
         if is_later or began.get(account, time) != time:
             run, began = run + 1, {}
         began[account] = time
         if state == "returning" and key in histories:  # where it lies was not noted
             state, histories[key] = "moved", histories[key]._replace(moved_to=INBOX)
-        new = [account, stamp, key, verdict, source, target, time, run, is_synced, state, ""]
-        ledger.records(MOVES)[f"{account} {stamp}"] = new
+        new = [account, fingerprint, key, verdict, source, target, time, run, is_synced, state, ""]
+        ledger.records(MOVES)[f"{account} {fingerprint}"] = new
     for name in tables:
         ledger.drop(name)

@@ -22,7 +22,7 @@ SIGNATURES = (*_MODULES, _LZ4, *_SEALS)
 """What compressed or encrypted data begins with."""
 
 
-class SealedStore(Unreadable):
+class EncryptedStore(Unreadable):
     """A mail that only Dovecot can read. The others in its store will be no better."""
 
 
@@ -35,7 +35,7 @@ def decompressed(file: _Readable, start: bytes) -> Iterator[bytes]:
     for signature, how in _SEALS.items():
         if start.startswith(signature):
             # A verdict's header holds what stands before the semicolon.
-            raise SealedStore(f"Dovecot stored the mail {how}; read this account over IMAP")
+            raise EncryptedStore(f"Dovecot stored the mail {how}; read this account over IMAP")
     if start.startswith(_LZ4):
         raise Unreadable("it is compressed with LZ4; decompress it first")
     (name,) = (name for signature, name in _MODULES.items() if start.startswith(signature))

@@ -32,7 +32,7 @@ class Message(NamedTuple):
     """For people: the file's path, PATH:3 for the third mail of an mbox, or - for stdin."""
     id: str
     """How its store finds it: the file's path, or an IMAP UID."""
-    stamp: str
+    fingerprint: str
     """Short, and the same for as long as the content is. Empty where there is no telling."""
     flags: Flags | None
     """None where they stand in the file, so that only `read` can give them."""

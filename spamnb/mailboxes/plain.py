@@ -8,6 +8,7 @@ from functools import cache
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.local.maildir import maildir_of
 from spamnb.mailboxes.local.takeout import is_of_class
 from spamnb.mailboxes.local.tree import Mailbox, holds_mail, may_name_folder, walk
@@ -16,7 +17,6 @@ from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import role_of_name
 from spamnb.mailboxes.sources import Source, check_source, is_kept, is_mailbox
-from spamnb.mailboxes.stamps import text_stamp
 
 _CLASS_OF_ROLE = {Role.JUNK: SPAM, Role.SENT: "none", Role.SKIPPED: "none"}
 
@@ -37,10 +37,10 @@ class PlainAccount(Account):
     def folders(self) -> list[Folder]:
         return [*self._sources]
 
-    def token(self, folder: Folder) -> str:
+    def sync_token(self, folder: Folder) -> str:
         if self._sources[folder].piped:
             return ""
-        return text_stamp("".join(mailbox.token() for mailbox in self._mailboxes(folder)))
+        return text_hash("".join(mailbox.sync_token() for mailbox in self._mailboxes(folder)))
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         source, label = self._sources[folder], folder.label

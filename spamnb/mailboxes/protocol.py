@@ -61,7 +61,7 @@ class Account(ABC):
         """Every folder that can hold mail, each built by `roles.describe_folder`."""
 
     @abstractmethod
-    def token(self, folder: Folder) -> str:
+    def sync_token(self, folder: Folder) -> str:
         """A short text that differs once the folder's messages or flags do. Empty if unknown.
 
         It costs less than `list`. Take it first, so that a change in between is not missed.
@@ -71,7 +71,7 @@ class Account(ABC):
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         """Every message, oldest first, those flagged as deleted among them.
 
-        `known` holds stamps from earlier listings. It only saves work, and leaves nothing out.
+        `known` holds earlier fingerprints. It only saves work, and leaves nothing out.
         Raises Unlisted where the folder cannot be seen.
         """
 

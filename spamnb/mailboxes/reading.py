@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 from spamnb.errors import PastLimit, Unreadable
 from spamnb.mail.canonical import Canonical, parse_mail
 from spamnb.mail.compression import CHUNK, SIGNATURES, decompressed, whole
+from spamnb.mailboxes.fingerprints import content_fingerprint
 from spamnb.mailboxes.message import STDIN, Flags, Gone, Message
-from spamnb.mailboxes.stamps import content_stamp
 
 BOMB_BYTES = 64 * CHUNK
 MOST_EXPANSION = 100
@@ -73,7 +73,7 @@ def _stored_bytes(message: Message) -> bytes:
         raise Gone("it has been moved or deleted") from None
     except OSError as error:
         raise Unreadable(error.strerror) from None
-    if content_stamp(raw) != message.stamp:
+    if content_fingerprint(raw) != message.fingerprint:
         raise Gone("its mbox has been rewritten")
     return raw
 

@@ -13,10 +13,10 @@ from typing import IO, NamedTuple
 
 from spamnb.errors import SpamnbError, Unlisted, Unreadable
 from spamnb.mail.compression import whole
+from spamnb.mailboxes.fingerprints import file_fingerprint
 from spamnb.mailboxes.message import STDIN, Flags, Message
 from spamnb.mailboxes.names import folder_name, use_of_name
 from spamnb.mailboxes.reading import Stream
-from spamnb.mailboxes.stamps import file_stamp
 
 _LONGEST_LEAD = 200
 """Bytes of blank lines that may come before an mbox's first mail."""
@@ -110,8 +110,8 @@ def is_mailbox(path: str, in_account: bool = False) -> bool:
 def list_file(path: str, known: Container[str] = (), is_named: bool = False) -> Iterator[Message]:
     """The messages of a file that may be one mail, an mbox or neither.
 
-    A file whose stamp is `known` is one mail, and is not opened. One that the user has named may
-    be a pipe, or a text without headers.
+    A file whose fingerprint is `known` is one mail, and is not opened. One that the user has
+    named may be a pipe, or a text without headers.
     """
     name = path.rpartition("/")[2].lower()
     try:
@@ -122,7 +122,7 @@ def list_file(path: str, known: Container[str] = (), is_named: bool = False) -> 
         if not (is_plain or is_named):
             yield unreadable(path, Unreadable("it is not a plain file"))
         elif is_plain and (
-            is_public or message.stamp in known or _NAME_OF_ONE_MAIL.fullmatch(name)
+            is_public or message.fingerprint in known or _NAME_OF_ONE_MAIL.fullmatch(name)
         ):
             yield message
         elif status.st_size or not is_plain or os.path.splitext(name)[1] not in ("", ".mbox"):
@@ -154,7 +154,7 @@ def list_stream(file: IO[bytes], whole_file: Message, may_split: bool = True) ->
             yield whole_file
         else:
             raw = whole(chunks)
-            yield whole_file._replace(stamp="", size=len(raw), content=raw)
+            yield whole_file._replace(fingerprint="", size=len(raw), content=raw)
     except Unreadable as problem:
         yield unreadable(whole_file.id, problem)
 
@@ -163,8 +163,10 @@ def file_message(
     path: str, status: os.stat_result, may_be_text: bool = False, public: bool = False
 ) -> Message:
     """For a file that is taken to hold one mail."""
-    stamp, time = file_stamp(path.rpartition("/")[2], status), int(status.st_mtime)
-    return Message(path, path, stamp, None, time, status.st_size, None, None, public, may_be_text)
+    fingerprint, time = file_fingerprint(path.rpartition("/")[2], status), int(status.st_mtime)
+    return Message(
+        path, path, fingerprint, None, time, status.st_size, None, None, public, may_be_text
+    )
 
 
 def unreadable(path: str, problem: Unreadable) -> Message:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from spamnb.mailboxes.stamps import text_stamp
+from spamnb.mailboxes.fingerprints import text_hash
 
 DAY = 86_400
 
@@ -25,7 +25,7 @@ class Notes:
         with suppress(OSError, ValueError):
             checksum, _, text = self._path(subject).read_text("ascii").partition("\n")
             written_at, value = json.loads(text)
-            if checksum == text_stamp(text) and written_at <= time.time():
+            if checksum == text_hash(text) and written_at <= time.time():
                 return written_at, value
         return 0, None
 
@@ -37,7 +37,7 @@ class Notes:
         with suppress(OSError):
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             draft = path.with_suffix(".new")
-            draft.write_text(f"{text_stamp(text)}\n{text}")
+            draft.write_text(f"{text_hash(text)}\n{text}")
             draft.replace(path)
             return True
         return False
@@ -77,4 +77,4 @@ def account_lock(account_key: str, wait: bool) -> Iterator[bool]:
 
 def _state_file(about: str, kind: str) -> Path:
     # Not under $XDG_STATE_HOME: a shell and cron must agree on it.
-    return Path(os.path.expanduser(f"~/.local/state/spamnb/{text_stamp(about)}.{kind}"))
+    return Path(os.path.expanduser(f"~/.local/state/spamnb/{text_hash(about)}.{kind}"))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import hstack
 
 from spamnb.bayes.counts import SPAM, WORD
-from spamnb.bayes.matrix import Flags, LearnedMail, Matrix, MatrixOf, count
+from spamnb.bayes.matrix import LearnedMail, Mask, Matrix, MatrixOf, count
 
 NEWEST = 500
 """Only so many of each side's mails are searched."""
@@ -42,8 +42,8 @@ def find_boilerplate(mails: Sequence[LearnedMail], matrix_of: MatrixOf) -> dict[
 
 
 def _added(
-    x: Matrix, fields: NDArray[np.str_], side: Flags, speaks: Flags, side_is_spam: bool
-) -> Flags:
+    x: Matrix, fields: NDArray[np.str_], side: Mask, speaks: Mask, side_is_spam: bool
+) -> Mask:
     """Of the terms that speak for one side, those that do so because text was added to it."""
     on_side = count(x, side)
     columns = np.flatnonzero(speaks & (on_side >= 2))
@@ -70,7 +70,7 @@ def _added(
     return found
 
 
-def _carriers(x: Matrix, side: Flags) -> list[Flags]:
+def _carriers(x: Matrix, side: Mask) -> list[Mask]:
     """For each set of terms that lie in the very same mails, the mails that hold the set."""
     by_term, together = x.tocsc(), defaultdict(list)
     for column, (start, end) in enumerate(pairwise(by_term.indptr)):

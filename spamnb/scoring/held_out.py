@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamnb.bayes.counts import SPAM
-from spamnb.bayes.matrix import FieldMatrix, Flags, LearnedMail, MatrixOf, count
+from spamnb.bayes.matrix import FieldMatrix, LearnedMail, Mask, MatrixOf, count
 from spamnb.features.fields import FIELDS, HIDDEN, Field
 from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
@@ -66,7 +66,7 @@ def held_out_log_odds(
     return scores
 
 
-def _field_scores(matrix: FieldMatrix, is_spam: Flags, is_scored: Flags, field: Field) -> Scores:
+def _field_scores(matrix: FieldMatrix, is_spam: Mask, is_scored: Mask, field: Field) -> Scores:
     """One field's part of the mails' scores, once those mails are taken out of the counts."""
     x = matrix.x
     own_spam, own_good = count(x, is_spam), count(x, ~is_spam)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from spamnb.config import AccountConfig, config_path, is_url
-from spamnb.learning.change import RUNS, upgrade_records
 from spamnb.learning.folders import KnownFolder, known_folders
 from spamnb.learning.state import DAY
+from spamnb.learning.update import RUNS, upgrade_records
 from spamnb.mailboxes.accounts import account_config, open_account
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.named import NamedFolder

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import Change
 from spamnb.learning.folders import SORTED, Copy, KnownFolder, account_id, bits_of, copies_table
 from spamnb.learning.state import FOLDERS, HISTORIES, history_of
+from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.imap.errors import Unreachable
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.named import NamedFolder
@@ -19,8 +19,8 @@ OnMove = Callable[[Move, KnownFolder, Message], None]
 class Mover:
     """It holds no lock while it moves mail: the server may run `spamnb moved` on the same model."""
 
-    def __init__(self, change: Change, folders: list[KnownFolder]) -> None:
-        self._change, self._account = change, folders[0].account
+    def __init__(self, update: ModelUpdate, folders: list[KnownFolder]) -> None:
+        self._update, self._account = update, folders[0].account
         self._folders = {folder.folder.name: folder for folder in folders}
         self._listed: dict[str, dict[str, Message]] = {}
         self._outcomes: list[tuple[Move, Move, Message | None]] = []
@@ -29,7 +29,7 @@ class Mover:
         """A move that fails stays on record, and the others are still tried."""
         ours, failures = account_id(self._account.config.key), []
         try:
-            for move in read_moves(self._change.ledger):
+            for move in read_moves(self._update.ledger):
                 try:
                     if move.account == ours and move.is_pending:
                         self._move(move, made)
@@ -73,24 +73,24 @@ class Mover:
             self._outcomes.append((move, dropped, None))
 
     def _find(self, folder: KnownFolder, move: Move) -> Message | None:
-        stamp = move.stamp
-        if stamp in folder.copies and folder.copies[stamp].key != move.key:
+        fingerprint = move.fingerprint
+        if fingerprint in folder.copies and folder.copies[fingerprint].key != move.key:
             return None  # a restored server has given its UID to another mail
-        if stamp in folder.messages:
-            return folder.messages[stamp]
+        if fingerprint in folder.messages:
+            return folder.messages[fingerprint]
         if folder.key not in self._listed:
-            self._listed[folder.key] = {m.stamp: m for m in self._account.list(folder.folder)}
-        return self._listed[folder.key].get(stamp)
+            self._listed[folder.key] = {m.fingerprint: m for m in self._account.list(folder.folder)}
+        return self._listed[folder.key].get(fingerprint)
 
     def _new_folder(self, name: str) -> KnownFolder:
         named = NamedFolder(self._account, self._account.make_folder(name))
-        self._folders[name] = KnownFolder(named, self._change.ledger)
+        self._folders[name] = KnownFolder(named, self._update.ledger)
         return self._folders[name]
 
     def _record(self) -> None:
         """The folders' records follow our moves, so any other difference is the user's doing."""
-        with self._change.locked():
-            ledger = self._change.ledger
+        with self._update.locked():
+            ledger = self._update.ledger
             for move, outcome, moved in self._outcomes:
                 outcome.write(ledger)
                 history = history_of(ledger, move.key)
@@ -100,11 +100,11 @@ class Mover:
                     flags = moved.flags or Flags()
                     source, target = (self._folders[name] for name in move.way)
                     history = history._replace(was_read=flags.seen)
-                    ledger.records(copies_table(source.key)).pop(move.stamp, None)
+                    ledger.records(copies_table(source.key)).pop(move.fingerprint, None)
                     copy = Copy(move.key, bits_of(flags), SORTED, target.time_and_size(moved))
-                    ledger.records(copies_table(target.key))[moved.stamp] = copy
+                    ledger.records(copies_table(target.key))[moved.fingerprint] = copy
                     for folder in (source, target):  # moved straight back, it would look unchanged
                         record = folder.record()._replace(token="")
                         ledger.records(FOLDERS)[folder.key] = record._asdict()
                 ledger.records(HISTORIES)[move.key] = history.to_record()
-            self._change.save()
+            self._update.save()

@@ -11,7 +11,7 @@ KEPT_DAYS = 60
 class Move(NamedTuple):
     account: str
     """The account's id."""
-    first_stamp: str
+    first_fingerprint: str
     """The message's in the inbox, which tells two copies of a mail apart."""
     key: str
     verdict: str
@@ -25,13 +25,13 @@ class Move(NamedTuple):
     """Whether a sync program carries the move to the server."""
     state: Literal["planned", "moved", "returning", "undone", "dropped"] = "planned"
     """It is on record before it is made and again afterwards, so a killed run can be finished."""
-    return_stamp: str = ""
+    return_fingerprint: str = ""
     """The message's in `target`, once it is to be taken back."""
 
     @property
-    def stamp(self) -> str:
+    def fingerprint(self) -> str:
         """Of the message that has yet to be moved, there or back."""
-        return self.return_stamp or self.first_stamp
+        return self.return_fingerprint or self.first_fingerprint
 
     @property
     def is_pending(self) -> bool:
@@ -43,7 +43,7 @@ class Move(NamedTuple):
         return there[::-1] if self.state == "returning" else there
 
     def write(self, ledger: Ledger) -> None:
-        table, name = ledger.records(MOVES), f"{self.account} {self.first_stamp}"
+        table, name = ledger.records(MOVES), f"{self.account} {self.first_fingerprint}"
         if self.state == "dropped":
             table.pop(name, None)
         else:

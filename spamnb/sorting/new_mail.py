@@ -47,7 +47,7 @@ class NewMail:
 
     def __init__(self, run: Run, inboxes: Sequence[KnownFolder]) -> None:
         self._run, self._account_key = run, inboxes[0].account_key
-        self._progress = last = read_progress(run.change.ledger, self._account_key)
+        self._progress = last = read_progress(run.update.ledger, self._account_key)
         self.to_judge: list[tuple[KnownFolder, str]] = []
         self._looked_at: list[tuple[KnownFolder, str]] = []
         classes = run.classes_after()
@@ -60,7 +60,7 @@ class NewMail:
         oldest = min(last.started or run.now, run.now) - RECENT_DAYS * DAY
         listed = [(f, m) for f in inboxes for m in f.messages.values() or f.list()]
         recent = [(folder, message) for folder, message in listed if message.time >= oldest]
-        unsorted = [(f, m, c) for f, m in recent if (c := f.copies.get(m.stamp)) and c.key]
+        unsorted = [(f, m, c) for f, m in recent if (c := f.copies.get(m.fingerprint)) and c.key]
         unsorted = [(f, m, copy) for f, m, copy in unsorted if copy.sorting != SORTED]
         run.include({copy.key for _, _, copy in unsorted})
         trusts_headers = last.trusts_headers
@@ -75,16 +75,16 @@ class NewMail:
         for folder, message, copy in unsorted:
             is_again = copy.sorting == SORTED_EARLY
             if not (is_again and self._is_early):
-                self._looked_at.append((folder, message.stamp))
+                self._looked_at.append((folder, message.fingerprint))
                 if self._is_due(folder, message, run.mails[copy.key], is_again):
-                    self.to_judge.append((folder, message.stamp))
+                    self.to_judge.append((folder, message.fingerprint))
         run.judge_too(self.to_judge)
-        if all(message.stamp in f.copies for f, message in recent) and not run.faults():
+        if all(message.fingerprint in f.copies for f, message in recent) and not run.faults():
             self._progress = Progress(int(run.now), last.last_judged, trusts_headers, False, token)
         self._progress = self._progress._replace(judged_early=self._is_early)
 
     def _is_due(self, folder: KnownFolder, message: Message, mail: MailState, again: bool) -> bool:
-        history, copy = mail.history, folder.copies[message.stamp]
+        history, copy = mail.history, folder.copies[message.fingerprint]
         flags = flags_of(copy.flag_bits)
         if is_marked_by_user(flags) or (flags.not_junk and self._heeds_not_junk):
             return False
@@ -102,7 +102,7 @@ class NewMail:
 
     def _is_second_copy(self, folder: KnownFolder, message: Message, mail: MailState) -> bool:
         """Whether a mail that we have moved was delivered again, or to this account as well."""
-        copy = folder.copies[message.stamp]
+        copy = folder.copies[message.fingerprint]
         moves = [move for move in self._moves if move.key == copy.key]
         if any(move.account == account_id(self._account_key) for move in moves):
             return message.time > mail.history.sorted_at and not flags_of(copy.flag_bits).seen
@@ -111,19 +111,19 @@ class NewMail:
 
     @cached_property
     def _moves(self) -> list[Move]:
-        return read_moves(self._run.change.ledger)
+        return read_moves(self._run.update.ledger)
 
     def write(self, ledger: Ledger) -> None:
         """Call it once the run has its decisions. What could not be judged waits for the next."""
         progress, judged = self._progress, set(self.to_judge)
-        for folder, stamp in self._looked_at:
-            copy, is_judged = folder.copies[stamp], (folder, stamp) in judged
+        for folder, fingerprint in self._looked_at:
+            copy, is_judged = folder.copies[fingerprint], (folder, fingerprint) in judged
             if is_judged and copy.key not in self._run.decisions:
                 progress = progress._replace(inbox_token="")
                 continue
             folder.found = folder.found or dict(folder.last_copies)
             sorting = SORTED_EARLY if is_judged and self._is_early else SORTED
-            folder.found[stamp] = copy._replace(sorting=sorting)
+            folder.found[fingerprint] = copy._replace(sorting=sorting)
         for folder in {folder for folder, _ in self._looked_at}:
             folder.write(ledger)
         if judged:

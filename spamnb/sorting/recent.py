@@ -36,12 +36,20 @@ def recent_mail(
     folder: KnownFolder, since: float, moved: Container[str] = (), headers_only: bool = False
 ) -> Iterator[RecentMail]:
     """Newest first. `moved` holds the keys of mails that are wanted however old they are."""
-    stamps = {stamp for stamp, copy in folder.copies.items() if copy.key in moved} if moved else ()
+    fingerprints = (
+        {fingerprint for fingerprint, copy in folder.copies.items() if copy.key in moved}
+        if moved
+        else ()
+    )
     # An mbox does not say when each mail came, but it grows at its end.
-    listed = (m for m in folder.list() if not m.time or m.time >= since or m.stamp in stamps)
+    listed = (
+        m for m in folder.list() if not m.time or m.time >= since or m.fingerprint in fingerprints
+    )
     messages = reversed(deque(listed, _MOST_MAILS))
     for mail in fetched_mail(folder, messages, headers_only):
-        if (mail.time >= since or mail.message.stamp in stamps) and not mail.fetched.flags.deleted:
+        if (
+            mail.time >= since or mail.message.fingerprint in fingerprints
+        ) and not mail.fetched.flags.deleted:
             yield mail
 
 

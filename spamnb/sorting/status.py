@@ -10,12 +10,12 @@ from typing import NamedTuple
 from spamnb import config
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
-from spamnb.learning.change import RUNS
 from spamnb.learning.folders import KnownFolder, account_id, known_folders
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.reading import header_verdict
 from spamnb.learning.state import DAY
 from spamnb.learning.summary import FolderSummary
+from spamnb.learning.update import RUNS
 from spamnb.mailboxes.accounts import open_account
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Role

@@ -58,7 +58,9 @@ class _Watched:
         if time.monotonic() >= self._next_run:
             self._inboxes = [f for f in self._account.folders() if f.role is Role.INBOX]
             self._tokens = None
-        while (tokens := [self._account.token(inbox) for inbox in self._inboxes]) != self._tokens:
+        while (
+            tokens := [self._account.sync_token(inbox) for inbox in self._inboxes]
+        ) != self._tokens:
             gc.collect()  # closes the last run's model, which `main` leaves to a rare collection
             if not self._run(self._account):
                 self._next_run = time.monotonic() + SERVER_POLL_SECONDS

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 from spamnb.config import link_usual_model
 from spamnb.errors import SpamnbError
-from spamnb.store.format2 import PROTOCOL, SEAL_START, Format2, seal
-from spamnb.store.model import Change
+from spamnb.store.format2 import COMMIT_START, PROTOCOL, Format2, commit_record
+from spamnb.store.model import CountChange
 
 
 @contextmanager
@@ -53,8 +53,8 @@ def may_append(path: str) -> bool:
     return os.stat(path).st_nlink == 1 and os.access(path, os.W_OK)
 
 
-def append(path: str, stored: Format2, changes: list[Change], records: Any) -> None:
-    """Call it with the lock held. Until the seal is written, readers and crashes see no change."""
+def append(path: str, stored: Format2, changes: list[CountChange], records: Any) -> None:
+    """Call it with the lock held. Nobody sees the change until the commit record is written."""
     plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
     change = {"changes": plain, "records": records}
     record = pickle.dumps(change, PROTOCOL)  # for plain values, just what `joblib.dump` writes
@@ -66,8 +66,8 @@ def append(path: str, stored: Format2, changes: list[Change], records: Any) -> N
         try:
             file.truncate(end)  # what a killed writer left
             file.seek(end)
-            # Cutting this byte off after the seal gives the file another size. Its time may not
-            # change, and whoever has just read the old seal would take that for current.
+            # Cutting this byte off after the commit gives the file another size. Its time may not
+            # change, and whoever has just read the old commit record would take that for current.
             record += b"\0"
             while record:
                 record = record[file.write(record) :]
@@ -76,7 +76,7 @@ def append(path: str, stored: Format2, changes: list[Change], records: Any) -> N
             with suppress(OSError):
                 file.truncate(end)
             raise
-        os.pwrite(file.fileno(), seal(stored.tail_start, tail), SEAL_START)
+        os.pwrite(file.fileno(), commit_record(stored.tail_start, tail), COMMIT_START)
         file.truncate(stored.tail_start + len(tail))
         os.fsync(file.fileno())
         stored.file.status = os.fstat(file.fileno())

@@ -14,13 +14,13 @@ from spamnb.store.blocks import zstd
 from spamnb.store.file import ModelFile, signature_at, site_file, with_site
 from spamnb.store.format2 import Format2
 from spamnb.store.ledger import MAILS, Ledger, Packed
-from spamnb.store.model import Change, Model, Settings
+from spamnb.store.model import CountChange, Model, Settings
 from spamnb.store.spool import Spool
 
 _JOURNAL_BYTES = 1_000_000
-"""Every delivery reads the journal, so it is folded in at this size: some 300 mails."""
+"""Every delivery reads the journal, so it is compacted at this size: some 300 mails."""
 _MOST_MAILS_APPENDED = 200
-_MEMORY_FOR_ANY_FOLD = 1 << 30
+_MEMORY_FOR_ANY_COMPACTION = 1 << 30
 
 
 class Sizes(NamedTuple):
@@ -86,7 +86,7 @@ class Draft:
         return with_site(own._replace(settings=self.settings), site_file(self.settings.site))
 
     @property
-    def is_fold_due(self) -> bool:
+    def is_compaction_due(self) -> bool:
         """Whether the stored fit no longer suits the ledger. Save before judging, then."""
         if not self._stored or len(self.ledger.entries.changes()) > _MOST_MAILS_APPENDED:
             return True
@@ -94,16 +94,16 @@ class Draft:
 
     @property
     def has_forgotten_words(self) -> bool:
-        """Whether the file may show words of a forgotten mail, until it is folded."""
+        """Whether the file may show words of a forgotten mail, until it is compacted."""
         journal = self._stored.journal if self._stored else []
         return any(None in record["records"].get(MAILS, {}).values() for record in journal)
 
-    def save(self, path: str, backup: bool = False, fold: bool = False) -> Sizes:
-        """Call it with the lock held. With `fold`, the journal is left with no mail in it."""
+    def save(self, path: str, backup: bool = False, compact: bool = False) -> Sizes:
+        """Call it with the lock held. With `compact`, the journal is left with no mail in it."""
         stored, changed = self._stored, len(self.ledger.entries.changes())
         if not stored or backup or self.settings != stored.settings:
             return self.rewrite(path, backup)
-        if changed > _MOST_MAILS_APPENDED or (fold and (changed or stored.changes)):
+        if changed > _MOST_MAILS_APPENDED or (compact and (changed or stored.changes)):
             return self.rewrite(path)
 
         changes, journal_bytes = self._pending(), len(stored.tail)
@@ -114,19 +114,19 @@ class Draft:
             append(path, stored, changes, records)
             self.ledger.saved_in(stored)
         if is_due or _passes(journal_bytes, len(stored.tail), _JOURNAL_BYTES):
-            # The change is safe by now. Where memory or the disk is short, a later run folds it.
+            # The change is safe by now. Where memory or the disk is short, a later run compacts it.
             with suppress(Exception):  # short of memory, an import can raise nearly anything
                 return self.rewrite(path)
         return self.sizes()
 
     def rewrite(self, path: str, backup: bool = False, fit: Any = None) -> Sizes:
         """Count the whole ledger, fit the verdict unless `fit` is given, and write a new file."""
-        from spamnb.store.folding import write_folded
+        from spamnb.store.compaction import write_compacted
 
         old_stems = self.file.stored.stems() if self.file else ()
         try:
             with replacing(path, backup) as file:
-                write_folded(file, self.settings, self.ledger, old_stems, fit)
+                write_compacted(file, self.settings, self.ledger, old_stems, fit)
         except (MemoryError, zstd.ZstdError):  # on checked data, zstd fails only for memory
             raise SpamnbError(
                 f"too little memory to write the model {path}; it is unchanged, "
@@ -136,7 +136,7 @@ class Draft:
         self.ledger.saved_in(self.file.stored)
         return self.sizes()
 
-    def _pending(self) -> list[Change]:
+    def _pending(self) -> list[CountChange]:
         """The mails to add to the stored counts, and then those to take out."""
         pairs = self.ledger.entries.changes().values()
         added = [(+1, new.label, new.public, new.terms()) for _, new in pairs if new]
@@ -144,20 +144,20 @@ class Draft:
         return added + [(-1, e.label, e.public, e.terms()._replace(stems="")) for e in taken]
 
 
-def prepare_to_fold() -> None:
-    """Import what a fold needs, which takes 0.15 s. Call it while workers read the mail."""
-    import spamnb.store.folding  # noqa: F401
+def prepare_to_compact() -> None:
+    """Import what a compaction needs, which takes 0.15 s. Call it while workers read the mail."""
+    import spamnb.store.compaction  # noqa: F401
 
 
-def _needs_new_fit(stored: Format2, new: list[Change]) -> bool:
+def _needs_new_fit(stored: Format2, new: list[CountChange]) -> bool:
     """Another version made the fit, or a tenth of the spam or of the own good mail has changed."""
     if not is_fit_current(stored.contents["fit"]):
-        # Under Dovecot's limit a large model's fold would fail again at every correction.
+        # Under Dovecot's limit a large model's compaction would fail again at every correction.
         limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if limit == resource.RLIM_INFINITY or limit >= _MEMORY_FOR_ANY_FOLD:
+        if limit == resource.RLIM_INFINITY or limit >= _MEMORY_FOR_ANY_COMPACTION:
             return True
     good, spam = good_and_spam(stored.sums["classes"])
-    # A fold costs more in a larger model, so there it waits for more changes.
+    # A compaction costs more in a larger model, so there it waits for more changes.
     fewest = max(1, (good + spam) // 500)
     before = Counter(label == SPAM for _, label, _, _ in stored.changes)
     after = before + Counter(label == SPAM for _, label, _, _ in new)
@@ -168,5 +168,5 @@ def _needs_new_fit(stored: Format2, new: list[Change]) -> bool:
 
 
 def _passes(before: int, after: int, limit: int) -> bool:
-    """Once for each multiple of the limit, so a fold that fails is not tried at every change."""
+    """Once for each multiple of the limit, so that a failed compaction is not retried at once."""
     return after // limit > before // limit

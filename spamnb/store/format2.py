@@ -15,7 +15,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import from_stored
-from spamnb.store.model import Change, Model, Settings, StoredCounts
+from spamnb.store.model import CountChange, Model, Settings, StoredCounts
 from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
 from spamnb.store.table import PackedTable
@@ -24,18 +24,18 @@ from spamnb.store.terms import HashedMail
 VERSION = 2
 PROTOCOL = 3  # pickle's last without frames, so that bytes lie in the file just as they are
 
-_SEAL = struct.Struct("<8s3Q")
-_SEAL_KEY = b"X\x04\0\0\0sealq\x04C" + bytes([_SEAL.size])
-SEAL_START = OPENING_BYTES + len(_SEAL_KEY)
-SEAL_END = SEAL_START + _SEAL.size
+_COMMIT = struct.Struct("<8s3Q")
+_COMMIT_KEY = b"X\x04\0\0\0sealq\x04C" + bytes([_COMMIT.size])
+COMMIT_START = OPENING_BYTES + len(_COMMIT_KEY)
+COMMIT_END = COMMIT_START + _COMMIT.size
 
 
-def seal(start: int, tail: bytes) -> bytes:
-    """The only bytes that are ever overwritten. A change counts once the seal covers it.
+def commit_record(start: int, tail: bytes) -> bytes:
+    """The only bytes that are ever overwritten. A change counts once the commit record covers it.
 
     The tail is the contents and the journal.
     """
-    return _SEAL.pack(b"spamnb\0\2", start, start + len(tail), xxh3_64_intdigest(tail))
+    return _COMMIT.pack(b"spamnb\0\2", start, start + len(tail), xxh3_64_intdigest(tail))
 
 
 class Format2:
@@ -54,7 +54,7 @@ class Format2:
         self.check("counts")
         self.settings = Settings.from_stored(self.contents["settings"])
         self.sums: dict[str, Any] = self.contents["sums"]
-        self.changes: list[Change] = [
+        self.changes: list[CountChange] = [
             (sign, label, public, HashedMail(*mail))
             for record in self.journal
             for sign, label, public, mail in record["changes"]
@@ -68,7 +68,7 @@ class Format2:
         if digest.intdigest() != expected:
             raise self.file.damaged()
 
-    def model(self, unsaved: Sequence[Change] = ()) -> Model:
+    def model(self, unsaved: Sequence[CountChange] = ()) -> Model:
         tables = {
             field: PackedTable(*(self.file.read(*span) for span in spans))
             for field, spans in self.contents["tables"].items()
@@ -95,15 +95,15 @@ class Format2:
 
 
 def _read_tail(file: OpenFile) -> tuple[int, bytes]:
-    # A reader takes no lock, so it may meet a seal that is half written.
+    # A reader takes no lock, so it may meet a commit record that is half written.
     for pause in (0, 0.001, 0.02):
         time.sleep(pause)
-        opening = file.read(OPENING_BYTES, SEAL_END)
-        _, start, end, _ = _SEAL.unpack_from(opening, len(_SEAL_KEY))
+        opening = file.read(OPENING_BYTES, COMMIT_END)
+        _, start, end, _ = _COMMIT.unpack_from(opening, len(_COMMIT_KEY))
         try:
             tail = file.read(start, end)
         except SpamnbError:
             continue
-        if opening == _SEAL_KEY + seal(start, tail):
+        if opening == _COMMIT_KEY + commit_record(start, tail):
             return start, tail
     raise file.damaged()

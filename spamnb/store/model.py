@@ -15,7 +15,7 @@ from spamnb.scoring.judge import Judge, Options
 from spamnb.store.table import PackedTable, Table
 from spamnb.store.terms import HashedMail, term_ids
 
-Change = tuple[int, str, bool, HashedMail]
+CountChange = tuple[int, str, bool, HashedMail]
 """+1 or -1, a class, whether the mail is public, and the mail."""
 
 
@@ -65,7 +65,7 @@ class StoredCounts(Counts):
         self._new_stems: list[str] = []
         """A text for each correction."""
 
-    def correct(self, changes: Sequence[Change]) -> None:
+    def correct(self, changes: Sequence[CountChange]) -> None:
         measured: dict[tuple[str, int], list[dict[str, int]]] = {}
         for sign, label, public, mail in changes:
             self.add_terms(label, mail.id_arrays(), sign)

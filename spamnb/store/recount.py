@@ -11,9 +11,9 @@ import numpy as np
 from spamnb.bayes.counts import SPAM, WORD, add_moments, good_and_spam
 from spamnb.bayes.matrix import (
     FieldMatrix,
-    Flags,
     Integers,
     LearnedMail,
+    Mask,
     count,
     ones_at,
     term_matrix,
@@ -269,7 +269,7 @@ def _stored_block(blocks: Blocks, label: str, number: int) -> list[HashedMail]:
     return mails
 
 
-def _chosen(stems: str, is_chosen: Flags) -> str:
+def _chosen(stems: str, is_chosen: Mask) -> str:
     """Cuts them out of the text, which is far quicker than making a string of every stem."""
     letters = np.frombuffer(f"{stems} ".encode(), np.uint8)
     lengths = np.diff(np.flatnonzero(letters == ord(" ")), prepend=-1)

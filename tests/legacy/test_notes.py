@@ -32,20 +32,20 @@ def ann(request, home, model_path):
     records, opened = draft.ledger.records, open_account(str(ann.root))
     for known in known_folders([NamedFolder(opened, f) for f in opened.folders()], draft.ledger):
         known.given = "spam" if known.folder.name == "Rubbish" else None
-        old_fields = known.record()._asdict() | {"token": opened.token(known.folder)}
+        old_fields = known.record()._asdict() | {"token": opened.sync_token(known.folder)}
         del old_fields["is_chosen"], old_fields["empty_since"]
         records("folders")[known.key] = old_fields
         for message in known.list():
             with open(message.id, "rb") as file:
                 key = canonical(raw := file.read()).identity()
             came_from, seen = "junk" if raw == RESCUED else "", int(message.flags.seen)
-            records(known.key)[message.stamp] = [key, 1, seen, "", 0, None, "", 0, came_from]
+            records(known.key)[message.fingerprint] = [key, 1, seen, "", 0, None, "", 0, came_from]
             if known.folder.name == "INBOX":
                 state = {RESCUED: "judged", UNDONE: "undone"}.get(raw, "moved")
                 records("sorted")[key] = ["spam", state, account, now, False]
-                move = [key, "spam", "INBOX", "Rubbish", now, 1, message.stamp, False]
+                move = [key, "spam", "INBOX", "Rubbish", now, 1, message.fingerprint, False]
                 state = state.replace("judged", "moved")
-                records(f"moves {account}")[message.stamp] = [*move, state, False]
+                records(f"moves {account}")[message.fingerprint] = [*move, state, False]
     records("sorting")[account] = {"started": int(now), "read_at_start": [], "downloaded": 0}
     draft.save(str(model_path))
     ann.move(ann.find(MOVED), ".Rubbish")

@@ -88,10 +88,10 @@ def test_a_folder_is_made_in_the_users_namespace_and_shared_ones_are_skipped(mon
 def test_a_flag_changes_the_token(user, flag):
     user.add("INBOX", HAM)
     with user.account() as account:
-        before = account.token(folder(account, "INBOX"))
-        assert before and account.token(folder(account, "INBOX")) == before
+        before = account.sync_token(folder(account, "INBOX"))
+        assert before and account.sync_token(folder(account, "INBOX")) == before
         user.flag(HAM, "INBOX", flag)
-        assert account.token(folder(account, "INBOX")) != before
+        assert account.sync_token(folder(account, "INBOX")) != before
 
 
 def test_of_a_huge_folder_the_newest_are_listed(user, monkeypatch):
@@ -226,4 +226,4 @@ def test_on_gmail_a_mail_has_one_stamp_and_all_mail_leaves_out_the_inbox(user):
             (inbox,), (archived,), (work,) = (
                 listed(account, n) for n in ("INBOX", "All Mail", "Work")
             )
-        assert inbox.stamp != archived.stamp == work.stamp
+        assert inbox.fingerprint != archived.fingerprint == work.fingerprint

@@ -8,8 +8,8 @@ import pytest
 from helpers import HAM, about
 from mailbox_suite import folder, listed
 
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.imap import listing
-from spamnb.mailboxes.stamps import text_stamp
 
 pytest_plugins = ["imap_fixtures"]
 
@@ -72,7 +72,9 @@ def test_a_change_costs_little_of_a_whole_listing(provider, monkeypatch):
 def test_without_condstore_old_flags_are_read_every_few_hours(provider, monkeypatch):
     def look():
         with provider.open() as account:
-            return account.token(folder(account, "INBOX")), listed(account, "INBOX")[0].flags.seen
+            return account.sync_token(folder(account, "INBOX")), listed(account, "INBOX")[
+                0
+            ].flags.seen
 
     monkeypatch.setattr(listing, "NEWEST_MAILS", 2)
     monkeypatch.setattr(time, "time", lambda: 2e9)
@@ -123,4 +125,4 @@ def test_stamps_are_those_that_released_models_hold(user):
     validity = user.client.select_folder("INBOX")[b"UIDVALIDITY"]
     with user.account() as account:
         (message,) = listed(account, "INBOX")
-    assert message.stamp == text_stamp(f"{user.url}/INBOX/{validity}/1")
+    assert message.fingerprint == text_hash(f"{user.url}/INBOX/{validity}/1")

@@ -110,7 +110,7 @@ def test_a_folder_that_is_refused_is_unlisted_and_never_empty(provider, command,
 @only_at("gmail")
 def test_a_folder_that_is_closed_to_us_is_told_at_once(provider):
     provider.refuse("^EXAMINE", "NO [NOPERM] Permission denied")
-    error = error_of(provider, lambda account: account.token(folder(account, "Archive")))
+    error = error_of(provider, lambda account: account.sync_token(folder(account, "Archive")))
     assert isinstance(error, Unlisted) and not error.is_passing
 
 
@@ -151,7 +151,9 @@ def test_on_gmail_views_are_ignored_and_an_archived_mail_keeps_its_stamp(provide
         assert not listed(account, "All Mail")
     provider.user.client.remove_flags([provider.user.uid("[Gmail]/All Mail", HAM)], [IN_INBOX])
     with provider.open() as account:
-        assert [message.stamp for message in listed(account, "All Mail")] == [in_inbox.stamp]
+        assert [message.fingerprint for message in listed(account, "All Mail")] == [
+            in_inbox.fingerprint
+        ]
 
 
 @only_at("gmail")
@@ -272,7 +274,9 @@ def test_a_move_that_is_made_and_yet_refused_doubles_nothing(provider, verb):
     if verb == "COPY":
         assert error_of(provider, move_to_junk).is_passing
     with provider.open() as account:
-        assert [move_to_junk(account).stamp] == [m.stamp for m in listed(account, "Junk")]
+        assert [move_to_junk(account).fingerprint] == [
+            m.fingerprint for m in listed(account, "Junk")
+        ]
     assert provider.user.mails("INBOX") == []
 
 
@@ -299,7 +303,7 @@ def test_idle_tells_of_mail_that_came_as_it_began(provider, place):
     form = news.get(place, "* 0 EXISTS\r\n{}")
     provider.change_answer = lambda command, said: form.format(said) if command == "IDLE" else said
     with provider.open() as account:
-        account.token(folder(account, "INBOX"))
+        account.sync_token(folder(account, "INBOX"))
         idle, has_news = account.start_idle()
         assert idle and has_news is (place in news)
         account.stop_idle()

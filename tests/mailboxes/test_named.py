@@ -21,7 +21,7 @@ from helpers import (
 )
 
 from spamnb.errors import SpamnbError
-from spamnb.mail.compression import SealedStore
+from spamnb.mail.compression import EncryptedStore
 from spamnb.mailboxes.named import open_named
 from spamnb.mailboxes.reading import read
 
@@ -68,7 +68,7 @@ def test_a_pipe_is_read_once_and_has_no_token(home):
     writer = threading.Thread(target=write, args=(home / "pipe", mbox(HAM, SPAM)))
     writer.start()
     with open_named(None, [("ham", "pipe")]) as ([(account, folder, given)], singles):
-        assert (folder.id, account.token(folder), given) == (str(home / "pipe"), "", "ham")
+        assert (folder.id, account.sync_token(folder), given) == (str(home / "pipe"), "", "ham")
         assert len([*account.list(folder)]) == 2 and not singles
     writer.join()
 
@@ -134,7 +134,7 @@ def test_an_account_is_walked_once_and_again_for_each_later_look(maildir, monkey
     monkeypatch.setattr(os, "scandir", lambda path: scanned.append(path) or scandir(path))
     with open_named("M", []) as (folders, _):
         for account, folder, _ in folders:
-            assert account.token(folder) and [*account.list(folder)]
+            assert account.sync_token(folder) and [*account.list(folder)]
         assert len(scanned) == len(folders)
         write(maildir / ".New/cur/1:2,S", HAM)
         assert account.folders()[-1].name == "New"
@@ -147,7 +147,7 @@ def test_mail_that_dovecot_sealed_is_an_account_and_says_what_it_is(home, place,
     write(home / "mail/inbox.sbd/x/note.txt", "so that the inbox is not taken for an empty one")
     with open_named("mail", []) as ([(account, folder, _)], _):
         (message,) = account.list(folder)
-    with pytest.raises(SealedStore):
+    with pytest.raises(EncryptedStore):
         read(message)
 
 

@@ -133,7 +133,7 @@ def test_the_public_corpus_is_known_by_its_file_names_however_it_came(home, suff
 def test_a_plain_folder_s_token_changes_with_any_file_below_it(home):
     def token():
         with open_named(None, [("ham", "box")]) as ([(account, folder, _)], _):
-            return account.token(folder)
+            return account.sync_token(folder)
 
     write(home / "box/2025/a.eml", HAM)
     (home / "box/loop").symlink_to(home / "box")

@@ -41,7 +41,7 @@ def locked(path, mode=0):
 def refusals(account, folder):
     """What `token` and `list` each say."""
     with pytest.raises(Unlisted) as by_token:
-        account.token(folder)
+        account.sync_token(folder)
     with pytest.raises(Unlisted) as by_list:
         [*account.list(folder)]
     assert str(by_token.value) == str(by_list.value)

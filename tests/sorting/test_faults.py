@@ -52,7 +52,7 @@ def test_a_folder_that_cannot_be_listed_fails_each_run_and_changes_nothing(ann, 
 
     rescued_from_the_providers_junk(ann)
     with monkeypatch.context() as patch:
-        for method in ("token", "list"):
+        for method in ("sync_token", "list"):
             patch.setattr(LocalAccount, method, refusing(getattr(LocalAccount, method)))
         for _ in range(2):
             sort(ann, status=1)

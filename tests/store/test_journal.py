@@ -15,7 +15,7 @@ from spamnb.learning.correction import correct
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
 from spamnb.scoring.judge import Options
-from spamnb.store import blocks, folding, recount
+from spamnb.store import blocks, compaction, recount
 from spamnb.store import draft as drafts
 from spamnb.store.draft import Draft
 from spamnb.store.dump import dump_lines
@@ -35,7 +35,7 @@ FEATURES = st.builds(
 LABELS = st.sampled_from(["ham", "spam", "work"])
 # A mail is learned, moved (no features) or forgotten (no class).
 EDITS = st.tuples(st.sampled_from("abcdefg"), st.none() | LABELS, st.none() | FEATURES)
-# Some edits, whether to fold them in, and whether to open the file anew for them.
+# Some edits, whether to compact them in, and whether to open the file anew for them.
 RUNS = st.tuples(st.lists(EDITS, max_size=6), st.booleans(), st.booleans())
 
 
@@ -63,7 +63,7 @@ def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
     with tempfile.TemporaryDirectory() as folder:
         path, held, draft = f"{folder}/model", {}, Draft(None)
         entries, notes = draft.ledger.entries, draft.ledger.records("notes")
-        for edits, fold, reopen in runs:
+        for edits, compact, reopen in runs:
             if reopen and os.path.exists(path):
                 draft = Draft(path)
                 entries, notes = draft.ledger.entries, draft.ledger.records("notes")
@@ -82,7 +82,7 @@ def test_the_stored_counts_are_the_column_sums(small_blocks, monkeypatch, runs):
                 expected.learn(label, features)
             assert entries.labels() == {key: label for key, (label, _) in held.items()}
             assert everything(draft.model().counts) == everything(expected)
-            assert draft.save(path, fold=fold).mails == expected.mails
+            assert draft.save(path, compact=compact).mails == expected.mails
             assert draft.is_current(path)
             assert draft.ledger.records("mails") is entries.records
             assert entries.records.as_dict() == ModelFile(path).records("mails").as_dict()
@@ -168,14 +168,14 @@ def test_the_verdict_is_fitted_again_once_a_tenth_of_a_side_has_changed(model):
 
 
 @pytest.mark.parametrize("error", [MemoryError, blocks.zstd.ZstdError])
-def test_a_fold_that_runs_out_of_memory_loses_no_correction(model, monkeypatch, error):
+def test_a_compaction_that_runs_out_of_memory_loses_no_correction(model, monkeypatch, error):
     attempts = []
 
     def no_memory(*arguments):
         attempts.append(arguments)
         raise error
 
-    monkeypatch.setattr(folding, "Recount", no_memory)
+    monkeypatch.setattr(compaction, "Recount", no_memory)
     for number in range(5):
         spamnb.train(sources=[("spam", about("spam", 100 + number))])
     assert ModelFile(str(model)).model().counts.mails == {"ham": 30, "spam": 35}
@@ -242,14 +242,14 @@ def test_a_dropped_table_is_gone(model):
 
 def test_any_save_redoes_an_outdated_fit_but_not_under_a_memory_limit(model, monkeypatch):
     draft = Draft(str(model))
-    assert not draft.is_fold_due
+    assert not draft.is_compaction_due
     draft.rewrite(str(model), fit={"version": 0})
     with monkeypatch.context() as limited:
         limited.setattr("resource.getrlimit", lambda _: (256 << 20, 256 << 20))
         draft.save(str(model))
-    assert draft.is_fold_due
+    assert draft.is_compaction_due
     draft.save(str(model))
-    assert not Draft(str(model)).is_fold_due
+    assert not Draft(str(model)).is_compaction_due
 
 
 def test_held_out_scores_are_those_of_a_model_without_the_mails(model):

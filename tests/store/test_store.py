@@ -49,7 +49,7 @@ def test_every_part_of_the_file_is_a_joblib_dump(model):
 
 
 def test_every_changed_byte_is_noticed(model_path, monkeypatch):
-    monkeypatch.setattr("time.sleep", lambda _: None)  # no writer is at work on the seal
+    monkeypatch.setattr("time.sleep", lambda _: None)  # no writer is at work on the commit record
     spamnb.train(sources=[("ham", b"garden")])
     with locked(str(model_path)) as path:
         draft = Draft(path)
@@ -147,7 +147,7 @@ spamnb.train(sources=[("ham", b"Subject: " + word.encode()) for word in sys.argv
     [
         ("fsync", 1, "a", 0),  # the record is written, but not sealed
         ("pwrite", 1, "a", 1),
-        ("fsync", 3, "abc", 3),  # enough to start a fold, which does not finish
+        ("fsync", 3, "abc", 3),  # enough to start a compaction, which does not finish
         ("replace", 1, "abc", 3),
     ],
 )

@@ -15,6 +15,7 @@ from operator import attrgetter
 
 from spamnb.config import AccountConfig
 from spamnb.errors import Unreadable
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.flags import with_keywords
 from spamnb.mailboxes.imap import listing
 from spamnb.mailboxes.imap.client import Client
@@ -25,7 +26,6 @@ from spamnb.mailboxes.imap.folders import list_folders, make_folder
 from spamnb.mailboxes.imap.listing import Rows, Status, fetch_rows, newest_marked, updated
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.protocol import Account, Folder, Role
-from spamnb.mailboxes.stamps import text_stamp
 
 MOST_FAILURES = 10
 """After so many mails that cannot be fetched, the rest of their folder waits for a later run."""
@@ -59,7 +59,7 @@ class ImapAccount(Account):
     def make_folder(self, name: str) -> Folder:
         return self._ask(f"make the folder {name}", lambda c: make_folder(c, name, self.config))
 
-    def token(self, folder: Folder) -> str:
+    def sync_token(self, folder: Folder) -> str:
         status = self._open(folder)
         signs: builtins.list[object] = [*status]
         if status.mails and not status.modseq:
@@ -68,7 +68,7 @@ class ImapAccount(Account):
         # Nothing tells when the server gives a mail that it left out, so list again now and then.
         if self._connection.notes.read(f"withheld in {folder.id}")[1]:
             signs.append(time.time() // _WITHHELD_SECONDS)
-        return text_stamp(str(signs))
+        return text_hash(str(signs))
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         notes, name = self._connection.notes, f"listing of {folder.id}"
@@ -114,7 +114,7 @@ class ImapAccount(Account):
                 self._ask(action, lambda c: c.copy(uids, target.id), may_repeat=False)
             self._ask(f"take mail out of {folder.name}", lambda c: _delete(c, uids))
         if copy := copy or self._arrival(message, target, first_new_uid):
-            self._own_copies.add(copy.stamp)
+            self._own_copies.add(copy.fingerprint)
         elif (flags := self.flags(folder, message)) and not flags.deleted:
             raise Declined(f"{self._connection.address}: the server did not {action}")
         return copy
@@ -146,8 +146,10 @@ class ImapAccount(Account):
                 continue
             id = f"{self._status.validity}/{uid}"
             # Gmail's own number is the same in every folder, which saves fetching the mail again.
-            stamp = text_stamp(f"{key}/{gmail_id}" if gmail_id else f"{key}/{folder.id}/{id}")
-            yield Message(f"{path}:{uid}", id, stamp, _flags(flags), date, size, may_be_text=False)
+            fingerprint = text_hash(f"{key}/{gmail_id}" if gmail_id else f"{key}/{folder.id}/{id}")
+            yield Message(
+                f"{path}:{uid}", id, fingerprint, _flags(flags), date, size, may_be_text=False
+            )
 
     def _fetch(self, folder: Folder, wanted: Iterable[Message], how: Download) -> Iterator[Message]:
         """One damaged mail can fail a batch or end the connection. Halving the batch finds it."""
@@ -173,7 +175,9 @@ class ImapAccount(Account):
             if folder.role is Role.SKIPPED or refusals == _OTHER_FOLDERS_TRIED:
                 continue
             try:
-                if others := [other for other in self.list(folder) if other.stamp != refused.stamp]:
+                if others := [
+                    other for other in self.list(folder) if other.fingerprint != refused.fingerprint
+                ]:
                     self._download([min(others, key=attrgetter("size"))], download, "send any mail")
                     return True
             except (Declined, Dropped):
@@ -203,7 +207,9 @@ class ImapAccount(Account):
         """The moved mail among what has just come to `target`."""
         if not (uids := range(first_uid, self._open(target).next_uid)):
             # On Gmail, it may have had that label before.
-            return next((m for m in self.list(target) if m.stamp == message.stamp), None)
+            return next(
+                (m for m in self.list(target) if m.fingerprint == message.fingerprint), None
+            )
         rows = self._ask("find a moved mail", lambda c: fetch_rows(c, uids))
         arrivals = [*self._messages(target, rows)]
         arrivals.sort(key=lambda other: (other.size == message.size, other.time == message.time))
@@ -216,7 +222,7 @@ class ImapAccount(Account):
             for other in self.list(target)
             if (other.size, other.time) == (message.size, message.time)
             and not (other.flags and other.flags.deleted)
-            and other.stamp not in self._own_copies
+            and other.fingerprint not in self._own_copies
         ]
         if not candidates:
             return None

@@ -48,8 +48,8 @@ class LocalAccount(Account):
         self._mailboxes |= by_id
         return [describe_folder(mailbox.name, id, self.config) for id, mailbox in by_id.items()]
 
-    def token(self, folder: Folder) -> str:
-        return self._mailboxes[folder.id].token()
+    def sync_token(self, folder: Folder) -> str:
+        return self._mailboxes[folder.id].sync_token()
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         mailbox = self._mailboxes[folder.id]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from spamnb.mailboxes.fingerprints import file_fingerprint, files_hash, text_hash
 from spamnb.mailboxes.flags import with_keywords
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.sources import is_side_file
-from spamnb.mailboxes.stamps import file_stamp, files_token, text_stamp
 
 PARTS = ("new", "cur", "tmp")
 KEYWORDS_FILE = "dovecot-keywords"
@@ -72,7 +72,7 @@ def list_maildir(path: str) -> list[Message]:
                     continue
                 if stat.S_ISREG(status.st_mode) and name[0] != ".":
                     message = _message(directory, name, status, keywords)
-                    messages[message.stamp] = message
+                    messages[message.fingerprint] = message
         finally:
             os.close(descriptor)
     return [*messages.values()]
@@ -92,7 +92,7 @@ def find_message(folder: str, message: Message) -> Message | None:
     unique = split_name(os.path.basename(message.id))[0]
     for path in paths_of(folder, unique):
         with suppress(FileNotFoundError):
-            if (current := maildir_message(path)).stamp == message.stamp:
+            if (current := maildir_message(path)).fingerprint == message.fingerprint:
                 return current
     return None
 
@@ -108,14 +108,14 @@ def paths_of(folder: str, unique: str) -> list[str]:
     ]
 
 
-def maildir_token(path: str) -> str:
+def maildir_sync_token(path: str) -> str:
     texts = [str(read_keywords(maildir_of(path)))]
     for directory, names in _names(path):
         names.sort()
         texts.append("/".join(names))
         if directory.endswith("cur/"):  # where a name without flags means that the file has them
-            texts.append(files_token(directory + name for name in names if "2," not in name))
-    return text_stamp("//".join(texts))
+            texts.append(files_hash(directory + name for name in names if "2," not in name))
+    return text_hash("//".join(texts))
 
 
 def _names(path: str) -> Iterator[tuple[str, list[str]]]:
@@ -143,9 +143,9 @@ def _message(directory: str, name: str, status: os.stat_result, keywords: Keywor
     flags: Flags | None = _flags(letters, keywords)
     if not info and not directory.endswith("new/"):
         flags = None  # Thunderbird keeps them inside the mail
-    path, stamp = directory + name, file_stamp(unique, status)
+    path, fingerprint = directory + name, file_fingerprint(unique, status)
     time, size = int(status.st_mtime), status.st_size
-    return Message(path, path, stamp, flags, time, size, None, None, False, False)
+    return Message(path, path, fingerprint, flags, time, size, None, None, False, False)
 
 
 @cache

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from spamnb.mail import limits
 from spamnb.mail.canonical import ENVELOPE
 from spamnb.mail.header import header_end
+from spamnb.mailboxes.fingerprints import content_fingerprint
 from spamnb.mailboxes.flags import gmail_labels, is_leftover, mbox_flags, status_fields
 from spamnb.mailboxes.message import STDIN, Message
-from spamnb.mailboxes.stamps import content_stamp
 
 # Some writers escape no "From " line, so a separator needs a date and a header behind it.
 _SEPARATOR = re.compile(rb"\n%b *+\r?\n(?=>From |[!-9;-~]{1,100}+[ \t]?:)" % ENVELOPE)
@@ -38,7 +38,7 @@ def list_mbox(chunks: Iterator[bytes], whole_file: Message, is_plain: bool) -> I
         yield Message(
             name,
             path,
-            content_stamp(raw),
+            content_fingerprint(raw),
             mbox_flags(fields),
             time=whole_file.time if is_single else 0,
             size=len(raw),

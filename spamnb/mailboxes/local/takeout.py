@@ -9,13 +9,13 @@ from typing import IO
 
 from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig
+from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.local.tree import Mailbox
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import describe_folder, role_of_name
 from spamnb.mailboxes.sources import list_file
-from spamnb.mailboxes.stamps import text_stamp
 
 _MAILS_TO_SAMPLE = 20
 
@@ -56,9 +56,9 @@ class TakeoutAccount(Account):
     def folders(self) -> list[Folder]:
         return sorted(self._messages)
 
-    def token(self, folder: Folder) -> str:
+    def sync_token(self, folder: Folder) -> str:
         # The config file has a say in which of its folders lists a mail.
-        return text_stamp(f"{self._mbox.token()}{self.config}")
+        return text_hash(f"{self._mbox.sync_token()}{self.config}")
 
     def list(self, folder: Folder, known: Container[str] = ()) -> Iterator[Message]:
         return iter(self._messages.get(folder, ()))

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from spamnb.errors import Unlisted, Unreadable
-from spamnb.mail.compression import SealedStore
-from spamnb.mailboxes.local.maildir import PARTS, is_maildir, list_maildir, maildir_token
+from spamnb.mail.compression import EncryptedStore
+from spamnb.mailboxes.fingerprints import files_hash
+from spamnb.mailboxes.local.maildir import PARTS, is_maildir, list_maildir, maildir_sync_token
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.sources import file_message, is_side_file, list_file, list_stream
-from spamnb.mailboxes.stamps import files_token
 
 _MH_SEQUENCES = ".mh_sequences"
 _NO_FOLDERS = ("smart mailboxes", "lost+found", "courierimapkeywords", "courierimaphieracl")
@@ -29,13 +29,13 @@ class Mailbox(NamedTuple):
     files: Sequence[str] = ()
     """The names below `path` that may hold its mail. Maildirs and mboxes need none."""
 
-    def token(self) -> str:
+    def sync_token(self) -> str:
         with reading_folder(self.path):
             if self.kind == "maildir":
-                return maildir_token(self.path)
+                return maildir_sync_token(self.path)
             if self.kind == "mbox":
-                return files_token([self.path])
-            return files_token(f"{self.path}/{name}" for name in [_MH_SEQUENCES, *self.files])
+                return files_hash([self.path])
+            return files_hash(f"{self.path}/{name}" for name in [_MH_SEQUENCES, *self.files])
 
     def messages(self, known: Container[str] = ()) -> Iterator[Message]:
         with reading_folder(self.path):
@@ -116,7 +116,7 @@ def holds_mail(directory: str, files: Sequence[str]) -> bool:
             try:
                 if read(message).mail.head:
                     return True
-            except SealedStore:
+            except EncryptedStore:
                 return True
             except Unreadable:
                 continue

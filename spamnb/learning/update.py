@@ -36,7 +36,7 @@ class ModelOptions(NamedTuple):
     dry_run: bool = False
 
 
-class Change:
+class ModelUpdate:
     """Reading mail takes long, so the model is opened at once and locked only to be changed."""
 
     def __init__(self, options: ModelOptions) -> None:
@@ -137,8 +137,8 @@ class Change:
         if noted:
             self.ledger.records(RUNS)[account_key] = last | noted
 
-    def save(self, fold: bool = False, refit: bool = False) -> Summary:
-        """Call it with the lock held. Without `fold`, a small change is only appended."""
+    def save(self, compact: bool = False, refit: bool = False) -> Summary:
+        """Call it with the lock held. Without `compact`, a small change is only appended."""
         self._drop_oldest()
         draft, summary = self.draft, self.summary
         if self.options.dry_run:
@@ -147,7 +147,9 @@ class Change:
         if summary.has_changed_mails() or not draft.file:
             draft.settings = draft.settings._replace(stemmer=stemmer_name(draft.settings.language))
         backup = self.options.fresh
-        sizes = draft.rewrite(self._path, backup) if refit else draft.save(self._path, backup, fold)
+        sizes = (
+            draft.rewrite(self._path, backup) if refit else draft.save(self._path, backup, compact)
+        )
         self.options = self.options._replace(fresh=False)
         self.senders = Senders(self.ledger.records)
         summary.classes, summary.needs_own_ham = sizes.mails, sizes.needs_own_ham

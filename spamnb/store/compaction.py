@@ -1,4 +1,4 @@
-"""Fold a ledger into a new file: count it, fit the verdict to it, and write both."""
+"""Compact a ledger into a new file: count it, fit the verdict to it, and write both."""
 
 from collections.abc import Iterable
 from io import BytesIO
@@ -12,7 +12,7 @@ from spamnb.scoring.fit import fit
 from spamnb.scoring.fitted import Arrival
 from spamnb.senders.book import SENDERS
 from spamnb.senders.standing import Note, arrivals
-from spamnb.store.format2 import PROTOCOL, SEAL_END, SEAL_START, VERSION, seal
+from spamnb.store.format2 import COMMIT_END, COMMIT_START, PROTOCOL, VERSION, commit_record
 from spamnb.store.ledger import Ledger
 from spamnb.store.model import Settings
 from spamnb.store.recount import Recount
@@ -21,7 +21,7 @@ from spamnb.store.spool import Spooled, fetch
 _AFTER_BYTES = len(b"q\0.")
 
 
-def write_folded(
+def write_compacted(
     file: BinaryIO, settings: Settings, ledger: Ledger, old_stems: Iterable[str], fitted: Any
 ) -> None:
     """`fitted` is a stored fit to keep, or None."""
@@ -30,14 +30,14 @@ def write_folded(
     fitted = fitted or fit(counted.mails, counted.matrix_of, arrivals_of(ledger))._asdict()
     records = ledger.packed_tables(places=dict(zip(entries, counted.numbers)))
 
-    opening = {"format": "spamnb", "version": VERSION, "seal": seal(0, b"")}
+    opening = {"format": "spamnb", "version": VERSION, "seal": commit_record(0, b"")}
     first = _dumped(opening | {"classes": counted.sums["classes"], "words": counted.words})
     contents = {"settings": settings.to_stored(), "fit": fitted, "byte_order": byteorder}
     contents |= {"sums": counted.sums, "words_end": len(first)}
-    file.write(first[:SEAL_END])
+    file.write(first[:COMMIT_END])
 
     counts = _Part(file)
-    counts.write(first[SEAL_END:])
+    counts.write(first[COMMIT_END:])
     del first
     contents["tables"] = {name: counts.add(table.pack()) for name, table in counted.tables.items()}
     mails = _Part(file)
@@ -47,8 +47,8 @@ def write_folded(
 
     start, tail = file.tell(), _dumped(contents)
     file.write(tail)
-    file.seek(SEAL_START)
-    file.write(seal(start, tail))
+    file.seek(COMMIT_START)
+    file.write(commit_record(start, tail))
 
 
 def arrivals_of(ledger: Ledger) -> list[Arrival]:

@@ -7,25 +7,25 @@ from contextlib import suppress
 from xxhash import xxh3_64_hexdigest
 
 
-def file_stamp(name: str, status: os.stat_result) -> str:
+def file_fingerprint(name: str, status: os.stat_result) -> str:
     """`name` is as much of the file's name as lasts. A rename keeps all the rest."""
-    return text_stamp(f"{name}/{status.st_ino}/{status.st_size}/{status.st_mtime_ns}")
+    return text_hash(f"{name}/{status.st_ino}/{status.st_size}/{status.st_mtime_ns}")
 
 
-def content_stamp(raw: bytes) -> str:
+def content_fingerprint(raw: bytes) -> str:
     # Appending to an mbox may add a blank line to the mail that was its last.
     return xxh3_64_hexdigest(raw.rstrip())
 
 
-def text_stamp(text: str) -> str:
+def text_hash(text: str) -> str:
     return xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))
 
 
-def files_token(paths: Iterable[str]) -> str:
+def files_hash(paths: Iterable[str]) -> str:
     """Differs after any write to one of the files, even by a reader that puts its mtime back."""
-    stamps = []
+    fingerprints = []
     for path in paths:
         with suppress(OSError):
             status = os.stat(path)
-            stamps.append(file_stamp(str(status.st_ctime_ns), status))
-    return text_stamp("".join(stamps))
+            fingerprints.append(file_fingerprint(str(status.st_ctime_ns), status))
+    return text_hash("".join(fingerprints))

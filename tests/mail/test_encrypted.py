@@ -4,7 +4,7 @@ import pytest
 from helpers import ROOT, run, unstamped
 
 from spamnb.mail.canonical import canonical
-from spamnb.mail.compression import SealedStore
+from spamnb.mail.compression import EncryptedStore
 
 SEALED = {
     "LZ4": (ROOT / "tests/mails/dovecot-lz4.eml").read_bytes(),
@@ -14,7 +14,7 @@ SEALED = {
 
 @pytest.mark.parametrize("cause", SEALED)
 def test_the_cause_and_the_cure_are_named(cause):
-    with pytest.raises(SealedStore, match=f"{cause}.*IMAP"):
+    with pytest.raises(EncryptedStore, match=f"{cause}.*IMAP"):
         canonical(SEALED[cause])
 
 
