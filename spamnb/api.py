@@ -50,7 +50,8 @@ def train(
     with open_named(corpus, paths, password_command, token_command) as (folders, singles):
         if not folders:
             return correct_mails(options, singles + given, warn)
-        from spamnb.learning.run import Hooks, learn  # a correction has to be quick
+        from spamnb.learning.reader import Hooks
+        from spamnb.learning.run import learn  # a correction has to be quick
 
         for folder in folders:
             folder.account.is_dry_run = dry_run

@@ -3,13 +3,15 @@
 import os
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeGuard
 
 from spamnb.errors import SpamnbError
+from spamnb.mail.addresses import normalised_host
 
 if TYPE_CHECKING:
     from spamnb.scoring.judge import Options
 
+ENTRY_FORMS = '"ann@example.com" or "@example.com"'
 _MODEL_IN_DATA_FOLDER = "spamnb/model.joblib"
 
 
@@ -52,13 +54,6 @@ class Config(NamedTuple):
         threshold = self.threshold if options.threshold is None else options.threshold
         return options._replace(scoring=scoring, threshold=threshold)
 
-    def listing(self, address: str) -> tuple[str, str]:
-        """The longest entry of `allow` that covers the address, and the longest of `block`."""
-        labels = address.rpartition("@")[2].split(".")
-        covering = [address, *("@" + ".".join(labels[at:]) for at in range(len(labels)))]
-        allowed = next((entry for entry in covering if entry in self.allow), "")
-        return allowed, next((entry for entry in covering if entry in self.block), "")
-
 
 def is_url(location: str) -> bool:
     return location.lower().startswith(("imap://", "imaps://"))
@@ -73,20 +68,14 @@ def read_config() -> Config:
     path = config_path()
     if not os.path.exists(path):
         return Config()
-    import tomllib
-
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            values = tomllib.loads(file.read())
-    except (ValueError, OSError) as error:
-        raise SpamnbError(f"cannot read {path}: {error}; mend or remove it") from None
+    values = _read_toml(path)
     if unknown := [key for key in values if key not in Config._fields]:
         known = "only model, threshold, scoring, allow, block and [accounts.NAME] exist"
         raise SpamnbError(f"{path} sets {unknown[0]!r}; {known}")
     model, threshold, scoring, allow, block, accounts = Config(**values)
-    if not isinstance(model, str | None):
+    if not (model is None or model == "" or _is_text(model)):
         raise SpamnbError(f"{path}: model must be a path in quotes")
-    if threshold is not None and not (isinstance(threshold, float | int) and 0.5 <= threshold <= 1):
+    if threshold is not None and not (type(threshold) in (float, int) and 0.5 <= threshold <= 1):
         raise SpamnbError(f"{path}: threshold must be a number from 0.5 to 1")
     if scoring not in (None, "weighted", "textbook"):
         raise SpamnbError(f'{path}: scoring must be "weighted" or "textbook"')
@@ -94,17 +83,43 @@ def read_config() -> Config:
     tables = accounts.values() if isinstance(accounts, dict) else ()
     if any(isinstance(table, dict) and "allow" in table for table in tables):
         raise SpamnbError(f"{path}: allow must stand above the first [accounts.NAME]")
-    lists = _senders("allow", allow), _senders("block", block)
+    lists = _entries("allow", allow), _entries("block", block)
     return Config(model and _from_config_folder(model), threshold, scoring, *lists, accounts)
 
 
-def _senders(key: str, value: object) -> tuple[str, ...]:
-    entries = value if isinstance(value, list | tuple) else [value]
-    for entry in entries:
-        if not (isinstance(entry, str) and re.fullmatch(r"[^@\s<>*,]*@[\w-]+(\.[\w-]+)*", entry)):
-            forms = '"ann@example.com" or "@example.com"'
-            raise SpamnbError(f"{config_path()}: {key} holds {entry!r}; write {forms}")
-    return tuple(str(entry).lower() for entry in entries)
+def _read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except RecursionError:
+        raise SpamnbError(f"cannot read {path}: its brackets nest too deeply; mend it") from None
+    except (ValueError, OSError) as error:
+        raise SpamnbError(f"cannot read {path}: {error}; mend or remove it") from None
+
+
+def _is_text(value: object) -> TypeGuard[str]:
+    """No path, command or folder can hold a NUL."""
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+def _entries(key: str, value: object) -> tuple[str, ...]:
+    written = value if isinstance(value, list | tuple) else [value]
+    for entry in written:
+        if not list_entry(entry):
+            shown = repr(entry) if isinstance(entry, str) else "something that is not in quotes"
+            raise SpamnbError(f"{config_path()}: {key} holds {shown}; write {ENTRY_FORMS}")
+    return tuple(map(list_entry, written))
+
+
+def list_entry(written: object) -> str:
+    """An entry of `allow` or `block` in the spelling that is compared. Empty if it is malformed."""
+    form = r"[^@\s<>*,\0]*@[\w-]+(\.[\w-]+)*\.?"
+    if not (isinstance(written, str) and re.fullmatch(form, written)):
+        return ""
+    local, _, host = written.rpartition("@")
+    return f"{local.lower()}@{normalised_host(host)}"
 
 
 def _from_config_folder(path: str) -> str:
@@ -124,14 +139,14 @@ def _account(name: str, table: dict[str, object]) -> AccountConfig:
 
     def text(key: str) -> str | None:
         value = table.get(key)
-        if value is None or (isinstance(value, str) and value):
+        if value is None or _is_text(value):
             return value
-        raise fault(f"{key} must be text in quotes")
+        raise fault(f"{key} must be text in quotes, with no NUL in it")
 
     def folders(key: str) -> tuple[str, ...]:
         value = table.get(key, [])
         names = value if isinstance(value, list) else [value]
-        if all(isinstance(name, str) and name for name in names):
+        if all(map(_is_text, names)):
             return tuple(map(str, names))
         raise fault(f"{key} must be a folder's name in quotes, or a list of them")
 
@@ -144,7 +159,7 @@ def _account(name: str, table: dict[str, object]) -> AccountConfig:
     if url and not is_url(url):
         raise fault("url must look like imaps://ann@imap.example.com")
     classes = table.get("classes", {})
-    if not isinstance(classes, dict) or not all(isinstance(f, str) and f for f in classes.values()):
+    if not isinstance(classes, dict) or not all(map(_is_text, classes.values())):
         raise fault('classes must look like { receipts = "Receipts" }')
     return AccountConfig(
         name,

@@ -32,7 +32,7 @@ def folder(account, name):
     (found,) = (
         [f for f in folders if f.name.lower() == name]
         or [f for f in folders if f.name.lower().endswith(name)]
-        or [f for f in folders if f.use == name]
+        or [f for f in folders if f.special_use == name]
     )
     return found
 

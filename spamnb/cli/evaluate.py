@@ -82,7 +82,7 @@ def evaluate_command(
     from spamnb.evaluation.samples import read_index, samples_of
     from spamnb.evaluation.trials import learning_steps, run_trials
     from spamnb.learning.labelled import labelled_mail
-    from spamnb.learning.run import Hooks
+    from spamnb.learning.reader import Hooks
     from spamnb.mailboxes.named import open_named
 
     sources = common.class_sources(ham, spam, others)

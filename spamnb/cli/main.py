@@ -17,10 +17,17 @@ from spamnb.cli.common import warn
 from spamnb.errors import SpamnbError
 
 COMMANDS = (
-    "fetch preprocess train forget sort status review why classify filter moved inspect evaluate "
-    "dump load serve"
+    "fetch preprocess train forget sort status review why allow block classify filter moved "
+    "inspect evaluate dump load serve"
 ).split()
-_MODULES = {"forget": "train", "why": "review", "dump": "backup", "load": "backup"}
+_MODULES = {
+    "forget": "train",
+    "why": "review",
+    "allow": "lists",
+    "block": "lists",
+    "dump": "backup",
+    "load": "backup",
+}
 """Any other command is in the module of its own name."""
 
 _REPORTS = ("classify", "inspect", "evaluate", "status", "review", "why")

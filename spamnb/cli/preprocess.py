@@ -72,7 +72,7 @@ def preprocess_command(
     else:
         from spamnb.corpus.matrix import build_matrix
         from spamnb.learning.labelled import labelled_mail
-        from spamnb.learning.run import Hooks
+        from spamnb.learning.reader import Hooks
 
         with open_named(corpus, [], **login) as (folders, _):
             found = labelled_mail(folders, [], model_path(model), language, Hooks(warn, jobs=jobs))

@@ -9,19 +9,21 @@ import click
 
 from spamnb.cli import common
 from spamnb.cli.classify import explanation_options, words_to_list
-from spamnb.config import AccountConfig, model_path
+from spamnb.config import AccountConfig, model_path, read_config
 from spamnb.errors import SpamnbError
-from spamnb.learning.state import DAY
 from spamnb.mailboxes.accounts import account_configs
 from spamnb.report.cells import printable
 from spamnb.report.jsonline import to_json
 from spamnb.report.review import review_facts, review_text, why_report
+from spamnb.senders.describe import describe
+from spamnb.senders.sender import sender_of
 from spamnb.sorting import accounts as known
 from spamnb.sorting.recent import judged_unlearned
 from spamnb.sorting.review import review
 from spamnb.sorting.status import RECENT_DAYS
 from spamnb.sorting.why import events, find_mail
 from spamnb.store.ledger import Ledger
+from spamnb.units import DAY
 
 accounts_argument = click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1, type=common.PATH)
 
@@ -99,7 +101,12 @@ def why_command(
     with known.folders_of(configs, draft.ledger) as folders:
         matches = find_mail(draft, folders, text, time.time() - min(days, 100_000) * DAY)
         told = [(match, [*events(draft, match)]) for match in matches]
-        for _, decision, mail in judged_unlearned(draft, matches[:1]):
-            print(why_report(told, decision, mail, draft.settings.extractor(), format_, top))
+        if matches:
+            ((_, decision, mail),) = judged_unlearned(draft, matches[:1])
+            sender = describe(
+                sender_of(matches[0].fetched.mail, mail), draft.senders(), read_config()
+            )
+            extractor = draft.settings.extractor()
+            print(why_report(told, sender, decision, mail, extractor, format_, top))
     if not matches:
         raise SpamnbError(f"found no mail with {text!r} in the last {days} days; try more --days")

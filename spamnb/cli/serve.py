@@ -12,7 +12,7 @@ from spamnb.config import model_path
 from spamnb.errors import SpamnbError
 from spamnb.parallel import cores
 from spamnb.scoring.judge import Options
-from spamnb.senders.authentication import registered_domain
+from spamnb.senders.domains import registered_domain
 from spamnb.spamd.server import serve, tcp_listener, unix_listener
 from spamnb.spamd.service import Models, Service
 
@@ -64,8 +64,7 @@ def serve_command(
     site = model_path(model)
     served = Models(site, models, common.checked(Options(threshold=threshold)))
     # What is loaded here is shared by all workers, and by the children that they fork for TELLs.
-    for module in ("spamnb.store.compaction", "spamnb.senders.rules"):
-        import_module(module)
+    import_module("spamnb.store.compaction")
     registered_domain("warm.up.example")
     if models is None or os.path.exists(site):
         served.classifier_for("").classify("Subject: warm up\n\n<html>Café&shy;".encode())

@@ -9,10 +9,13 @@ from spamnb.bayes.counts import UNSURE, WORD, good_and_spam
 from spamnb.config import read_config
 from spamnb.errors import SpamnbError
 from spamnb.evaluation.samples import Sample
+from spamnb.history.apply import apply
+from spamnb.history.events import Delivered
+from spamnb.history.record import History
 from spamnb.parallel import parallel_map
 from spamnb.scoring.fit import fit
 from spamnb.scoring.judge import Judge, Options
-from spamnb.senders.book import Senders
+from spamnb.senders.book import ModelMail, Senders
 from spamnb.senders.rules import Rules
 from spamnb.store.compaction import arrivals_of
 from spamnb.store.ledger import Ledger, features_of
@@ -40,7 +43,6 @@ class _Trained:
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self._ledger, self._config = Ledger(), read_config()
-        self._senders = Senders(self._ledger.records)
         for sample in samples:
             self._enter(sample)
         counted = Recount([sample.entry for sample in samples])
@@ -50,7 +52,9 @@ class _Trained:
     def _enter(self, sample: Sample) -> None:
         key = str(len(self._ledger.entries))
         self._ledger.entries[key] = sample.entry
-        self._senders.note(key, sample.sender, sample.entry.time)
+        history = apply(History(), Delivered(sample.entry.time, sample.entry.label))
+        self._ledger.histories.put(key, apply(history, sample.sender.identified()))
+        self._senders = Senders(ModelMail(self._ledger.histories, self._ledger.label_of))
 
     def learn(self, sample: Sample) -> None:
         """The textbook scorer's histogram is mended, since making it anew would walk all of V."""

@@ -3,9 +3,9 @@
 `run` is the one pass over an account or a corpus:
 
 1. `survey` lists the folders, and has `reading` turn each new message into features.
-2. `gather` makes a `MailState` of all that is known of each mail.
-3. `rules.wanted_class` says which class that mail should have. Start reading there.
-4. `change` puts it into the ledger under that class, or takes it out.
+2. `observe` turns what has changed into events, which `spamnb.history` applies.
+3. `rules.wanted_class` says which class each mail should have. Start reading there.
+4. `update` puts the mail into the ledger under that class, or takes it out.
 
-A mail that the user gives by itself skips the first three: see `correction`.
+A correction and Dovecot's hook skip the first step, and report their own event.
 """

@@ -4,20 +4,18 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from spamnb.bayes.counts import SPAM
 from spamnb.errors import SpamnbError, Unreadable
+from spamnb.history.events import Corrected, Delivered, Unlearned
+from spamnb.history.record import FORGOTTEN
 from spamnb.learning.keys import MailKey, adopt_earlier_key, key_of
 from spamnb.learning.reading import Reading, read_mail
-from spamnb.learning.state import HISTORIES, History, UserMove, history_of
 from spamnb.learning.summary import Summary
 from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.message import STDIN, Gone, Message
 from spamnb.mailboxes.named import Single
 from spamnb.mailboxes.reading import given_message, read
 from spamnb.parallel import parallel_map
-from spamnb.senders.book import Deed
 from spamnb.store.file import ModelFile
-from spamnb.store.ledger import Correction, Ledger
 
 Warn = Callable[[str], None]
 
@@ -44,7 +42,7 @@ def read_singles(
 
     def work(mail: Single) -> tuple[str, Reading | str]:
         try:
-            return mail.label or "", _read(update, mail.message)
+            return mail.label or "", read_given(update, mail.message)
         except Unreadable as problem:
             return "", f"skipped {mail.message.name}: {problem}"
 
@@ -64,22 +62,15 @@ def read_singles(
     return [(label, reading) for label, reading in readings if len(labels[reading.key.key]) == 1]
 
 
-def correct(
-    path: str, raw: bytes, label: str | None, site: str | None = None, moved: bool = False
-) -> bool:
-    """Learn one mail as `label`, or forget it for None. Returns whether its class has changed.
-
-    `moved` says that all we know is that it has been moved, perhaps by a program.
-    """
+def correct(path: str, raw: bytes, label: str | None, site: str | None = None) -> bool:
+    """Learn one mail as `label`, or forget it for None. Returns whether its class has changed."""
     if label is None and not os.path.exists(path):
         return False
     update = ModelUpdate(ModelOptions(path, site=site))
     with update.locked():
-        reading = _read(update, given_message(raw))
+        reading = read_given(update, given_message(raw))
         if label is None:
             is_changed = _forget(update, reading.key, for_good=True)
-        elif moved and _may_be_our_doing(update.ledger, reading, label):
-            return False
         else:
             is_changed = _correct(update, reading, label)
         # A server's models have no nightly run to clear a forgotten mail's words away.
@@ -111,60 +102,32 @@ def forget_mails(path: str, mails: Iterable[tuple[Message, bool]], warn: Warn) -
         return update.save(compact=not all(found.values()))
 
 
-def _read(update: ModelUpdate, message: Message) -> Reading:
+def read_given(update: ModelUpdate, message: Message) -> Reading:
     return read_mail(message, update.draft.settings.extractor(), update.ledger.has_format_1_keys)
 
 
 def _correct(update: ModelUpdate, reading: Reading, label: str, is_alone: bool = True) -> bool:
     ledger, key, now = update.ledger, reading.key.key, round(time.time(), 3)
     adopt_earlier_key(ledger, reading.key, label)
-    _note_correction(ledger, key, label)
-    history, arrived = history_of(ledger, key), reading.time or int(now)
-    if not history.arrived:
-        history = History(arrived, 0, reading.verdict, reading.is_verdict_on_top, gone_at=int(now))
-    entry, move, deed = ledger.entries.get(key), UserMove.JUNKED, Deed.JUNKED
-    if label != SPAM:
-        # A fit trusts rescued mail, and a shell's * may take in a misfiled spam.
-        is_rescue = is_alone or SPAM in (history.verdict, entry and entry.label)
-        move, deed = (UserMove.RESCUED, Deed.RESCUED) if is_rescue else (UserMove.FILED, Deed.NONE)
-    if history.user_move != move:
-        history = history._replace(user_move=move, user_moved_at=now)
-        ledger.records(HISTORIES)[key] = history.to_record()
-    update.senders.note(key, reading.sender, history.arrived)
-    update.senders.mark(key, deed, now)
+    if not ledger.histories.get(key).arrived:
+        update.report(key, Delivered(reading.time or int(now), "", reading.verdict))
+    corrected = Corrected(now, label, ledger.label_of(key), is_alone)
+    update.report(key, corrected, reading.sender.identified())
     # It counts as new, so that a bounded model keeps it.
-    is_changed = update.teach(key, label, reading._replace(date=int(now)))
+    is_changed = update.teach_by_history(key, reading._replace(date=int(now)), now)
     update.note_run("", int(now))
     return is_changed
 
 
 def _forget(update: ModelUpdate, mail: MailKey, for_good: bool) -> bool:
-    ledger = update.ledger
+    ledger, now = update.ledger, time.time()
     earlier_key = adopt_earlier_key(ledger, mail, None)
-    if for_good:
-        _note_correction(ledger, mail.key, None)
-        if earlier_key and mail.path == STDIN:  # its file may still be trained on
-            ledger.corrections[earlier_key] = ledger.corrections[mail.key]
-    else:
-        ledger.corrections.pop(mail.key, None)
-    history = history_of(ledger, mail.key)
-    if history.user_move:
-        ledger.records(HISTORIES)[mail.key] = history._replace(user_move=UserMove.FILED).to_record()
-    update.senders.forget(mail.key)
-    return update.teach(mail.key, None, None)
-
-
-def _note_correction(ledger: Ledger, key: str, label: str | None) -> None:
-    earlier, entry = ledger.corrections.get(key), ledger.entries.get(key)
-    folder = earlier.folder if earlier else entry.label if entry else None
-    ledger.corrections[key] = Correction(label, folder)
-
-
-def _may_be_our_doing(ledger: Ledger, reading: Reading, label: str) -> bool:
-    adopt_earlier_key(ledger, reading.key, label)
-    history, entry = history_of(ledger, reading.key.key), ledger.entries.get(reading.key.key)
-    if history.moved_to and not history.user_move:
-        return (history.moved_to == SPAM) == (label == SPAM)
-    if label != SPAM:
-        return False
-    return entry.label == SPAM if entry else reading.verdict == SPAM and not history.sorted_at
+    if not for_good:
+        if mail.key in ledger.histories:
+            update.report(mail.key, Unlearned())
+        return update.teach(mail.key, None, None)
+    forgotten = Corrected(now, FORGOTTEN, ledger.label_of(mail.key))
+    update.report(mail.key, forgotten)
+    if earlier_key and mail.path == STDIN:  # its file may still be trained on
+        update.report(earlier_key, forgotten)
+    return update.teach_by_history(mail.key, None, now)

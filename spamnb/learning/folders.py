@@ -18,8 +18,8 @@ from spamnb.mailboxes.protocol import Folder, Role
 from spamnb.store.ledger import Ledger
 
 LABEL_OF_ROLE = {Role.JUNK: SPAM, Role.INBOX: HAM, Role.GOOD: HAM}
-_RANK_OF_ROLE = {Role.JUNK: 1, Role.INBOX: 2, Role.SENT: 3, Role.SKIPPED: 4, Role.GOOD: 6}
-_RANK_OF_GIVEN, _RANK_OF_CLASS = 0, 5
+_PRECEDENCE_OF_ROLE = {Role.JUNK: 1, Role.INBOX: 2, Role.SENT: 3, Role.SKIPPED: 4, Role.GOOD: 6}
+_PRECEDENCE_OF_GIVEN, _PRECEDENCE_OF_CLASS = 0, 5
 
 UNSORTED, SORTED_EARLY, SORTED = range(3)
 """How far `sort` is with a message. A model that knew too little leaves it for a better one."""
@@ -58,19 +58,24 @@ def copies_table(folder_key: str) -> str:
     return f"copies in {folder_key}"
 
 
+def _folder_key(folder: Folder, account_key: str, is_remote: bool) -> str:
+    """A local folder is the same whether it is reached through its account or by its path."""
+    full_name = account_key + folder.id if is_remote else folder.id
+    return f"folder {text_hash(full_name)}"
+
+
 class KnownFolder:
     def __init__(self, named: NamedFolder, ledger: Ledger, key: str = "") -> None:
-        self.account, self.folder, self.given = named
+        self.account, self.folder, self.given_class = named
         config = self.account.config
         self.account_key = config.key if config.location else ""
         self.is_remote = is_url(config.location)
-        # A local folder is the same whether it is reached through its account or by its path.
-        self.key = key or f"folder {text_hash(self.account_key * self.is_remote + self.folder.id)}"
+        self.key = key or _folder_key(self.folder, self.account_key, self.is_remote)
         self.last = FolderRecord(**ledger.records(FOLDERS).get(self.key, {}))
         self.checked_with = self.last.checked_with
-        self.mostly_spam = self.last.mostly_spam and self.is_taken_for_good
+        self.is_mostly_spam = self.last.is_mostly_spam and self.is_taken_for_good
         self.mails, self.empty_since = self.last.mails, self.last.empty_since
-        self.token = ""
+        self.sync_token = ""
         self.fault: SpamnbError | None = None
         """What kept the run from seeing it, or broke off its downloads."""
         self.is_empty = self.has_unread = False
@@ -85,7 +90,7 @@ class KnownFolder:
     @cached_property
     def last_copies(self) -> dict[str, Copy]:
         stored = self._ledger.records(copies_table(self.key)).as_dict()
-        return {fingerprint: Copy._make(value) for fingerprint, value in stored.items()}
+        return {fingerprint: Copy(*value) for fingerprint, value in stored.items()}
 
     @property
     def copies(self) -> dict[str, Copy]:
@@ -94,36 +99,53 @@ class KnownFolder:
     def new_copies(self) -> dict[str, Copy]:
         return {s: c for s, c in (self.found or {}).items() if s not in self.last_copies}
 
+    def vanished_copies(self) -> dict[str, Copy]:
+        if self.found is None:
+            return {}
+        return {name: copy for name, copy in self.last_copies.items() if name not in self.found}
+
+    def reflagged_copies(self) -> dict[str, Copy]:
+        last = self.last_copies
+        return {
+            name: copy
+            for name, copy in (self.found or {}).items()
+            if name in last and last[name].flag_bits != copy.flag_bits
+        }
+
     @property
     def chosen_class(self) -> str | None:
         """By the command or the config file. A good folder keeps what an earlier command gave."""
-        if self.given or self.folder.label:
-            return self.given or self.folder.label
-        return self.last.given if self.folder.role is Role.GOOD else None
+        if self.given_class or self.folder.label:
+            return self.given_class or self.folder.label
+        return self.last.given_class if self.folder.role is Role.GOOD else None
 
     @property
     def is_taken_for_good(self) -> bool:
         """Whether only its name, or the lack of a telling one, says that it holds good mail."""
         folder = self.folder
-        return folder.role is Role.GOOD and folder.use not in ("all", HAM) and not self.chosen_class
+        return (
+            folder.role is Role.GOOD
+            and folder.special_use not in ("all", HAM)
+            and not self.chosen_class
+        )
 
     @property
     def role(self) -> Role:
         if self.chosen_class:
             return Role.JUNK if self.chosen_class == SPAM else Role.GOOD
-        return Role.SKIPPED if self.mostly_spam else self.folder.role
+        return Role.SKIPPED if self.is_mostly_spam else self.folder.role
 
     @property
     def label(self) -> str | None:
         return self.chosen_class or LABEL_OF_ROLE.get(self.role)
 
     @property
-    def rank(self) -> int:
-        if self.given:
-            return _RANK_OF_GIVEN
+    def precedence(self) -> int:
+        if self.given_class:
+            return _PRECEDENCE_OF_GIVEN
         if self.role is Role.GOOD and self.label != HAM:
-            return _RANK_OF_CLASS
-        return _RANK_OF_ROLE[self.role]
+            return _PRECEDENCE_OF_CLASS
+        return _PRECEDENCE_OF_ROLE[self.role]
 
     @property
     def has_new_role(self) -> bool:
@@ -146,10 +168,14 @@ class KnownFolder:
     def is_unchanged(self) -> bool:
         """Call it before the folder is listed, so that a change in between is not missed."""
         try:
-            self.token = self.account.sync_token(self.folder)
+            self.sync_token = self.account.sync_token(self.folder)
         except Unlisted:
             return False  # listing it will tell why
-        return bool(self.token) and self.token == self.last.token and not self.has_new_role
+        return (
+            bool(self.sync_token)
+            and self.sync_token == self.last.sync_token
+            and not self.has_new_role
+        )
 
     def list(self, known: Container[str] = ()) -> Iterator[Message]:
         """Its messages, less those that are flagged as deleted."""
@@ -180,22 +206,22 @@ class KnownFolder:
 
     def record(self) -> FolderRecord:
         if self.is_missing:
-            return self.last._replace(token="", mails=0, empty_since=self.empty_since)
+            return self.last._replace(sync_token="", mails=0, empty_since=self.empty_since)
         return FolderRecord(
             account=account_id(self.account_key) or self.last.account,
             id=self.folder.id,
             name=self.folder.name if self.account_key else self.last.name,
             role=self.role,
-            use=self.folder.use,
+            special_use=self.folder.special_use,
             label=self.label,
-            rank=self.rank,
+            precedence=self.precedence,
             mails=self.mails,
-            token=self.token if self.is_complete else "",
+            sync_token=self.sync_token if self.is_complete else "",
             was_complete=self.is_complete or self.last.was_complete,
-            given=self.given or self.last.given,
+            given_class=self.given_class or self.last.given_class,
             is_chosen=bool(self.chosen_class),
             checked_with=self.checked_with,
-            mostly_spam=self.mostly_spam,
+            is_mostly_spam=self.is_mostly_spam,
             empty_since=self.empty_since,
         )
 
@@ -215,9 +241,9 @@ class KnownFolder:
 
     def summary(self) -> FolderSummary:
         note = ""
-        if self.mostly_spam:
+        if self.is_mostly_spam:
             note = "it is mostly spam"
-        elif self.chosen_class and not (self.given or self.folder.label):
+        elif self.chosen_class and not (self.given_class or self.folder.label):
             note = "as you gave it before"
         return FolderSummary(self.folder.name, self.role.value, self.label, self.mails, note)
 
@@ -227,7 +253,9 @@ def known_folders(named: Sequence[NamedFolder], ledger: Ledger) -> list[KnownFol
     # A Takeout mbox may be given to both --ham and --spam, and then has other mail for each.
     times = Counter(folder.key for folder in folders)
     return [
-        folder if times[folder.key] == 1 else KnownFolder(one, ledger, f"{folder.key} {one.given}")
+        folder
+        if times[folder.key] == 1
+        else KnownFolder(one, ledger, f"{folder.key} {one.given_class}")
         for one, folder in zip(named, folders)
     ]
 
@@ -241,7 +269,7 @@ def missing_folders(folders: Sequence[KnownFolder], ledger: Ledger) -> list[Know
         if key in present or last.account not in accounts or not last.role:
             continue
         if last.account or not os.path.exists(last.id):
-            folder = Folder(last.name, last.id, Role(last.role), last.use)
+            folder = Folder(last.name, last.id, Role(last.role), last.special_use)
             missing.append(KnownFolder(NamedFolder(accounts[last.account], folder), ledger, key))
             missing[-1].is_missing = True
     return missing

@@ -1,198 +1,155 @@
-"""Make a MailState of each mail, from where it lies now, where it lay, and the ledger."""
+"""Bring together all that is known of the mails of a run."""
 
-import os
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
-from heapq import nlargest
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
 
 from spamnb.bayes.counts import SPAM
+from spamnb.history.apply import apply
+from spamnb.history.events import Event, Scored, Sent
+from spamnb.history.record import INBOX, RESCUED, History
 from spamnb.learning import rules
-from spamnb.learning.folders import Copy, KnownFolder, flags_of
+from spamnb.learning.copies import Keys, Locations, compare, disputes, locate
 from spamnb.learning.keys import adopt_earlier_key
+from spamnb.learning.observe import Observer
 from spamnb.learning.reader import Need
-from spamnb.learning.reading import Reading
-from spamnb.learning.state import HISTORIES, History, MailState, NewCopy, history_of
+from spamnb.learning.state import MailState
 from spamnb.learning.survey import Survey
+from spamnb.learning.unseen import UnseenMoves
 from spamnb.learning.update import ModelUpdate
-from spamnb.mailboxes.protocol import Role
+from spamnb.senders.reputation import reputation_of
 
-_MOSTLY = 0.8
-_FEWEST_TO_TELL = 20
-"""Of mails, for a habit."""
-
-
-class Whereabouts(NamedTuple):
-    folder: KnownFolder
-    fingerprint: str
-    copy: Copy
+_MOSTLY_UNREAD = 0.8
+_FEWEST_FOR_A_HABIT = 20
 
 
 class Mails(dict[str, MailState]):
-    """By key. `keys` chooses them; without it, they are all that the folders hold or held."""
+    """By key. Their histories reach the model only when they are taught."""
 
-    def __init__(
-        self, survey: Survey, update: ModelUpdate, now: float, keys: Collection[str] | None
-    ) -> None:
-        self.survey, self.model, self.now = survey, update, now
-        ledger, folders = update.ledger, survey.folders
-        self.places = _first_copies(((f, f.copies) for f in folders), keys)
+    def __init__(self, survey: Survey, model: ModelUpdate, now: float) -> None:
+        self.survey, self.model, self.now = survey, model, now
+        self.locations: Locations = {}
         """Of each mail, the copy that counts."""
-        by_last_rank = sorted(folders, key=lambda folder: folder.last.rank)
-        last_places = _first_copies(((f, f.last_copies) for f in by_last_rank), keys)
-        new_copies = ((f, f.new_copies()) for f in folders)
-        new_places = _first_copies(new_copies, keys) if last_places or ledger.entries else {}
-        self.disputes = _disputes(folders, self.places)
-        for key, read in survey.readings.items():
-            if key in self.places and (read.key.path or read.key.format_1_key):
-                adopt_earlier_key(ledger, read.key, self.places[key].folder.label)
-
-        stored: Mapping[str, list[Any]] = ledger.records(HISTORIES)
-        labels = {key: ledger.entries[key].label for key in keys or () if key in ledger.entries}
-        if keys is None:
-            stored, labels = ledger.records(HISTORIES).as_dict(), ledger.entries.labels()
-        records, corrections = {f: f.record() for f in folders}, dict(ledger.corrections)
-        self.stored_histories: dict[str, History] = {}
-        for key in self.places | last_places:
-            place, last = self.places.get(key), last_places.get(key)
-            folder = records[place.folder] if place else None
-            flags = flags_of((place or last_places[key]).copy.flag_bits)
-            self.stored_histories[key] = History(*stored.get(key, ()))
-            history = self.stored_histories[key]
-            if place and key in survey.readings and not history.arrived:
-                history = _first_history(survey.readings[key], place.folder)
-            if correction := corrections.get(key):
-                correction = rules.standing_correction(correction, folder.label if folder else None)
-            came_from, learned = last.folder.last if last else None, labels.get(key)
-            self[key] = MailState(
-                folder, flags, history, learned, came_from, correction, key in self.disputes
-            )
-            if place and (last or history.is_gone_from_junk):
-                new = _new_copy(new_places[key], last, history) if key in new_places else None
-                if move := rules.users_move(self[key], new):
-                    self.amend(key, user_move=move, user_moved_at=now)
-        self.note_plain_spam(survey.plain_spam)
-        self._note_unseen(is_all_filtered=keys is None and _passes_through_us(self.values()))
-        self.look_up_senders(self)
-        if keys is None and _is_unread_usual(self.values(), labels.values()):
-            self.update({key: mail._replace(is_unread_usual=True) for key, mail in self.items()})
+        self.disputes: dict[str, str] = {}
+        self.with_news: set[str] = set()
+        """The keys of those whose histories differ from the model's."""
 
     def wanted_class(self, key: str) -> str | None:
         return rules.wanted_class(self[key], self.now)
 
-    def amend(self, key: str, **facts: Any) -> None:
-        """Add to a mail's history."""
-        self[key] = self[key]._replace(history=self[key].history._replace(**facts))
+    def report(self, key: str, *events: Event) -> None:
+        history = reduce(apply, events, self[key].history)
+        if history != self[key].history:
+            self[key] = self[key]._replace(history=history)
+            self.with_news.add(key)
 
-    def note_plain_spam(self, keys: set[str]) -> None:
-        self.survey.plain_spam |= keys
-        for key in keys & self.keys():
-            self.amend(key, is_plain_spam=True)
+    def read_again(self, keys: Collection[str], need: Need) -> None:
+        self.survey.read_again([self.locations[key][:2] for key in keys], need)
+        for key in self.survey.readings.keys() & keys:
+            self.report(key, *self.sender_events(key))
 
-    def read_again(self, keys: Iterable[str], need: Need) -> None:
-        self.survey.read_again([self.places[key][:2] for key in keys], need)
+    def sender_events(self, key: str) -> Iterator[Event]:
+        reading = self.survey.readings[key]
+        # A header alone shows less than an earlier reading of the whole mail did.
+        if reading.is_whole or self[key].history.address is None:
+            yield reading.sender.identified()
+        if key in self.survey.vouched_by:
+            yield Sent(self.survey.vouched_by[key])
 
-    def _note_unseen(self, is_all_filtered: bool) -> None:
-        """The mail that has left the account, and the moves that only a header shows."""
-        for key, mail in self.items():
-            history, last = mail.history, mail.last_folder
-            if mail.folder is None:
-                was_in_junk = last is not None and last.label == SPAM
-                self.amend(key, gone_at=int(self.now), is_gone_from_junk=was_in_junk)
-            elif history.gone_at:
-                self.amend(key, gone_at=0, is_gone_from_junk=False)
-            elif history.verdict and not history.sorted_at:
-                is_touched = history.verdict == SPAM and self._is_touched(self.places[key])
-                if move := rules.unseen_move(mail, is_touched, is_all_filtered):
-                    self.amend(key, user_move=move, user_moved_at=history.arrived)
-
-    def _is_touched(self, place: Whereabouts) -> bool:
-        """A server does not show it. But no delivery that junks spam leaves it in the inbox."""
-        is_in_remote_inbox = place.folder.is_remote and place.folder.role is Role.INBOX
-        return _is_opened(place) or (is_in_remote_inbox and self._is_junked_on_delivery)
-
-    @cached_property
-    def _is_junked_on_delivery(self) -> bool:
-        junk = (f.last_copies.values() for f in self.survey.folders if f.label == SPAM)
-        histories = (history_of(self.model.ledger, c.key) for copies in junk for c in copies)
-        return any(h.verdict == SPAM and not (h.sorted_at or h.user_move) for h in histories)
+    def note_plain_spam(self, keys: Iterable[str]) -> None:
+        for key in self.keys() & keys:
+            self.report(key, Scored(is_plain_spam=True))
 
     def look_up_senders(self, keys: Iterable[str]) -> None:
         """Only for the mail whose lesson may depend on it."""
+        senders = self.model.senders()
         for key in keys:
-            mail = self[key]
-            if mail.flags.seen and not mail.learned and rules.is_above(rules.CLEARLY_GOOD, mail):
-                self[key] = mail._replace(has_known_sender=self.model.senders.is_known(key))
+            history, learned = self[key].history, self[key].learned
+            if history.is_read and not learned and rules.is_above(rules.CLEARLY_GOOD, history):
+                reputation = reputation_of(senders.past_of_sender(history), history.check)
+                self[key] = self[key]._replace(has_known_sender=reputation.is_known)
 
 
-def changed_keys(folders: Iterable[KnownFolder]) -> set[str]:
-    """The mails that have come, gone, or got other flags."""
-    differing = (f.copies.items() ^ f.last_copies.items() for f in folders if f.found is not None)
-    return {copy.key for copies in differing for _, copy in copies} - {""}
+def gather(survey: Survey, model: ModelUpdate, now: float, keys: Keys) -> Mails:
+    """Without `keys`, all the mails that the folders hold or held."""
+    mails = Mails(survey, model, now)
+    first_seen = _compare_with_last_run(mails, keys)
+    _report_unseen_moves(mails, first_seen)
+    _pass_over_copies_left_in_junk(mails)
+    mails.look_up_senders(mails)
+    if keys is None and _is_unread_usual(mails):
+        mails.update({key: mail._replace(is_unread_usual=True) for key, mail in mails.items()})
+    return mails
 
 
-def _first_copies(
-    folders: Iterable[tuple[KnownFolder, Mapping[str, Copy]]], keys: Collection[str] | None
-) -> dict[str, Whereabouts]:
-    places: dict[str, Whereabouts] = {}
-    for folder, copies in folders if keys is None or keys else ():
-        for fingerprint, copy in copies.items():
-            if (keys is None or copy.key in keys) and copy.key not in places:
-                places[copy.key] = Whereabouts(folder, fingerprint, copy)
-    places.pop("", None)
-    return places
+def _compare_with_last_run(mails: Mails, keys: Keys) -> list[str]:
+    """Report what has happened to each mail. Returns the keys of those that no run has seen."""
+    survey = mails.survey
+    copies = compare(survey.folders, keys)
+    mails.locations, mails.disputes = copies.now, disputes(survey.folders, copies.now)
+    _adopt_earlier_keys(mails)
+    histories, labels = _stored(mails.model, keys)
+    records = {folder: folder.record() for folder in survey.folders}
+    observer, first_seen = Observer(copies, records, survey.readings, mails.now), []
+    for key in copies.now | copies.before:
+        here, before = copies.now.get(key), copies.before.get(key)
+        history, learned = histories.get(key) or History(), labels.get(key)
+        folder = records[here.folder] if here else None
+        last_folder = before.folder.last if before else None
+        mails[key] = MailState(history, learned, folder, last_folder, key in mails.disputes)
+        events = [*observer.events_of(key, history, learned)]
+        if here and key in survey.readings:
+            events += mails.sender_events(key)
+            if not history.is_handled and not history.arrived:
+                first_seen.append(key)
+        if events:
+            mails.report(key, *events)
+    return first_seen
 
 
-def _first_history(reading: Reading, folder: KnownFolder) -> History:
-    arrived = reading.time
-    if folder.role is Role.INBOX and folder.last.was_complete:
-        arrived = max(reading.date, reading.file_time)  # a sender may give any date
-    return History(arrived or 1, reading.file_time, reading.verdict, reading.is_verdict_on_top)
+def _adopt_earlier_keys(mails: Mails) -> None:
+    for key, reading in mails.survey.readings.items():
+        if key in mails.locations and (reading.key.path or reading.key.format_1_key):
+            label = mails.locations[key].folder.label
+            adopt_earlier_key(mails.model.ledger, reading.key, label)
 
 
-def _new_copy(new: Whereabouts, last: Whereabouts | None, history: History) -> NewCopy:
-    folder, message = new.folder, new.folder.messages.get(new.fingerprint)
-    is_only_copy = last is None or last.fingerprint not in last.folder.copies
-    is_later = message is not None and 0 < max(history.stored, history.sorted_at) < message.time
-    is_delivery = is_later and not _is_opened(new)
-    if is_delivery and is_only_copy and folder.account.is_synced(folder.folder):
-        is_delivery = False  # a sync program writes a moved mail anew
-    return NewCopy(folder.record(), is_delivery, is_only_copy)
+def _stored(model: ModelUpdate, keys: Keys) -> tuple[dict[str, History], dict[str, str]]:
+    """The mails' histories and classes. Whole tables are parsed much faster than key by key."""
+    ledger = model.ledger
+    if keys is None:
+        return ledger.histories.all(), ledger.entries.labels()
+    labels = {key: label for key in keys if (label := ledger.label_of(key))}
+    return {key: ledger.histories.get(key) for key in keys}, labels
 
 
-def _is_opened(place: Whereabouts) -> bool:
-    """Mail is delivered to a Maildir's new/, and a mail program moves it on to cur/."""
-    message = place.folder.messages.get(place.fingerprint)
-    has_left_new = message is not None and os.path.dirname(message.id).endswith("/cur")
-    return has_left_new or flags_of(place.copy.flag_bits).seen
+def _report_unseen_moves(mails: Mails, first_seen: Iterable[str]) -> None:
+    def all_histories() -> Iterable[History]:
+        current = {key: mail.history for key, mail in mails.items()}
+        return (mails.model.ledger.histories.all() | current).values()
+
+    unseen = UnseenMoves(all_histories, mails.now)
+    for key in first_seen:
+        if (reading := mails.survey.readings[key]).verdict:
+            mails.report(key, *unseen.of(mails.locations[key], reading, mails[key].learned))
 
 
-def _is_unread_usual(mails: Iterable[MailState], learned: Collection[str]) -> bool:
-    good = [mail for mail in mails if mail.folder and mail.folder.label not in (SPAM, None)]
-    unread = sum(1 for m in good if m.folder and m.folder.role == Role.INBOX and not m.flags.seen)
-    if unread == len(good) and set(learned) <= {SPAM}:
+def _pass_over_copies_left_in_junk(mails: Mails) -> None:
+    """A mail that was rescued by copying it belongs to the folder that it was copied to."""
+    rescued = {
+        key
+        for key, (history, _, folder, *_) in mails.items()
+        if history.last_move == RESCUED and folder and folder.label == SPAM and not folder.is_chosen
+    }
+    good = [(f, f.copies) for f in mails.survey.folders if f.label not in (SPAM, None) and rescued]
+    for key, location in locate(good, rescued).items():
+        mails.locations[key] = location
+        mails[key] = mails[key]._replace(folder=location.folder.record())
+
+
+def _is_unread_usual(mails: Mails) -> bool:
+    good = [(m.folder, m.history) for m in mails.values() if m.folder and m.folder.label != SPAM]
+    good = [(folder, history) for folder, history in good if folder.label]
+    unread = sum(1 for folder, history in good if folder.place == INBOX and not history.is_read)
+    if unread == len(good) and mails.model.draft.sizes().mails.keys() <= {SPAM}:
         return True  # however few these are, there is no other good mail
-    return unread >= max(_FEWEST_TO_TELL, _MOSTLY * len(good))
-
-
-def _passes_through_us(mails: Iterable[MailState]) -> bool:
-    """If nearly all new mail has our header, then we see it on delivery and drop forged ones."""
-    histories = (mail.history for mail in mails if mail.folder and mail.folder.label)
-    newest = nlargest(_FEWEST_TO_TELL, histories, key=lambda history: history.arrived)
-    return sum(1 for h in newest if h.verdict and not h.sorted_at) >= _MOSTLY * _FEWEST_TO_TELL
-
-
-def _disputes(folders: Iterable[KnownFolder], places: Mapping[str, Whereabouts]) -> dict[str, str]:
-    """A warning for each mail that the command gives under two classes."""
-
-    def name(folder: KnownFolder, fingerprint: str) -> str:
-        message = folder.messages.get(fingerprint)
-        return f"{message.name if message else folder.folder.name} ({folder.label})"
-
-    warnings = {}
-    for folder in folders:
-        for fingerprint, copy in folder.copies.items() if folder.given else ():
-            if (first := places.get(copy.key)) and first.folder.given != folder.given:
-                both = f"{name(first.folder, first.fingerprint)} and {name(folder, fingerprint)}"
-                warnings[copy.key] = f"skipped one mail given as both {both}; remove one copy"
-    return warnings
+    return unread >= max(_FEWEST_FOR_A_HABIT, _MOSTLY_UNREAD * len(good))

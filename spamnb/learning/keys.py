@@ -41,17 +41,19 @@ def adopt_earlier_key(ledger: Ledger, mail: MailKey, label: str | None) -> str:
     """
     earlier = mail.format_1_key
     if mail.path:
-        if mail.key in ledger.entries or mail.key in ledger.corrections:
+        if mail.key in ledger.entries or ledger.histories.get(mail.key).correction:
             return ""
-        if earlier not in ledger.corrections:
+        if not ledger.histories.get(earlier).correction:
             earlier = _earlier_key_of_text(ledger, mail, label)
     if not earlier or earlier == mail.key:
         return ""
     # Two mails that format 1 told apart may be one now, so the key may be taken.
     if entry := ledger.entries.pop(earlier, None):
         ledger.entries.setdefault(mail.key, entry._replace(path=mail.path))
-    if correction := ledger.corrections.pop(earlier, None):
-        ledger.corrections.setdefault(mail.key, correction)
+    if (history := ledger.histories.get(earlier)).correction:
+        ledger.histories.drop(earlier)
+        if not ledger.histories.get(mail.key).correction:
+            ledger.histories.put(mail.key, history)
     return earlier
 
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamnb.errors import SpamnbError
+from spamnb.history.table import HISTORIES
 from spamnb.learning.correction import read_singles
 from spamnb.learning.folders import folder_records
+from spamnb.learning.reader import Hooks
 from spamnb.learning.reading import Reading
-from spamnb.learning.run import Hooks, Run
-from spamnb.learning.state import FOLDERS, HISTORIES, FolderRecord
-from spamnb.learning.update import ModelOptions, ModelUpdate, upgrade_records
+from spamnb.learning.run import read_folders
+from spamnb.learning.state import FOLDERS, FolderRecord
+from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.named import NamedFolder, Single
 from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Entry, Ledger
@@ -34,14 +36,18 @@ def labelled_mail(
         _copy_what_folders_do_not_show(ModelFile(model).ledger(), update.ledger)
     for folder in folders:
         folder.account.is_dry_run = True
-    run = Run(update, folders, hooks._replace(downloads_between_saves=None), weighs_all=True)
+    run = read_folders(
+        update, folders, hooks._replace(downloads_between_saves=None), weighs_all=True
+    )
     readings = dict(run.survey.readings)
     for fault in run.faults():
         raise fault
-    with run.changing():
+    with run.locked():
+        run.teach_old_mail()
         for label, reading in read_singles(update, singles, hooks.warn, hooks.jobs):
             readings[reading.key.key] = reading
             update.teach(reading.key.key, label, reading)
+        run.teach_new_mail_and_save()
     for notice in update.summary.notices:
         hooks.warn(notice)
     if own_verdicts := update.summary.own_verdicts:
@@ -52,8 +58,6 @@ def labelled_mail(
 
 
 def _copy_what_folders_do_not_show(origin: Ledger, copy: Ledger) -> None:
-    upgrade_records(origin)
-    copy.corrections.update(origin.corrections)
     copy.records(HISTORIES).update(origin.records(HISTORIES).as_dict())
     for key, record in folder_records(origin).items():
-        copy.records(FOLDERS)[key] = FolderRecord(given=record.given)._asdict()
+        copy.records(FOLDERS)[key] = FolderRecord(given_class=record.given_class)._asdict()

@@ -23,7 +23,7 @@ def about(folders: Sequence[KnownFolder], summary: Summary) -> list[str]:
     found = [
         mostly_spam(config, folder.folder)
         for folder in in_account
-        if folder.mostly_spam and (lacks_spam or not folder.last.mostly_spam)
+        if folder.is_mostly_spam and (lacks_spam or not folder.last.is_mostly_spam)
     ]
     is_first_run = not any(folder.last.account for folder in in_account)
     if (is_first_run or lacks_spam) and not any(folder.label == SPAM for folder in folders):

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from spamnb.errors import SpamnbError, Unlisted, Unreadable
 from spamnb.learning.folders import KnownFolder
-from spamnb.learning.reading import Reading, read_mail
-from spamnb.learning.state import DAY
+from spamnb.learning.reading import Depth, Reading, read_mail
 from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.protocol import Role
 from spamnb.parallel import parallel_map
 from spamnb.store.draft import prepare_to_compact
+from spamnb.units import DAY
 
 Located = tuple[KnownFolder, Message]
 _DOWNLOADS_AT_A_TIME = 200
@@ -41,6 +41,21 @@ class Need(Enum):
     SENDER = auto()
 
 
+class _Job(NamedTuple):
+    message: Message
+    label: str | None
+    depth: Depth
+
+
+def _depth(folder: KnownFolder, need: Need) -> Depth:
+    if need is Need.FEATURES:
+        return Depth.WHOLE
+    if folder.role is Role.SENT:
+        return Depth.SENT_HEADER
+    has_header_only = need is Need.SENDER and folder.is_remote
+    return Depth.HEADER if has_header_only or folder.label is None else Depth.WHOLE
+
+
 class Reader:
     def __init__(self, update: ModelUpdate, hooks: Hooks, now: float) -> None:
         self.has_more = False
@@ -50,43 +65,42 @@ class Reader:
         self.oldest_kept = update.oldest_kept()
         self._update, self._hooks, self._now = update, hooks, now
         self._extractor = cache(update.draft.settings.extractor)
+        self._has_format_1_keys = update.ledger.has_format_1_keys
         self._downloads, self._is_cut_off = 0, False
 
     def read(
         self, located: Iterable[Located], need: Need
     ) -> Iterator[tuple[KnownFolder, Message, Reading | Unreadable]]:
-        update, waiting = self._update, deque[Located]()
-        has_format_1_keys = update.ledger.has_format_1_keys
+        waiting = deque[Located]()
 
-        def jobs() -> Iterator[tuple[Message, str | None, bool]]:
+        def jobs() -> Iterator[_Job]:
             for folder, message in located:
                 waiting.append((folder, message._replace(content=None)))
-                is_header = need is Need.SENDER and folder.is_remote
-                reads_body = need is Need.FEATURES or not (is_header or folder.label is None)
-                yield message, folder.label, reads_body
+                yield _Job(message, folder.label, _depth(folder, need))
 
-        def work(job: tuple[Message, str | None, bool]) -> Reading | Unreadable:
-            message, label, reads_body = job
-
-            def is_wanted(key: str, time: int) -> bool:
-                if need is not Need.NEWS:
-                    return need is Need.FEATURES
-                return time >= self.oldest_kept.get(label or "", 0) and not update.has_features(key)
-
+        def work(job: _Job) -> Reading | Unreadable:
             try:
-                return read_mail(
-                    message, self._extractor(), has_format_1_keys, reads_body, is_wanted
-                )
+                return self._read_one(job, need)
             except Unreadable as problem:
                 return problem
 
-        results = parallel_map(work, jobs(), lambda job: job[0].size, self._hooks.jobs)
+        results = parallel_map(work, jobs(), lambda job: job.message.size, self._hooks.jobs)
         for count, result in enumerate(results):
             if count == _MAILS_BEFORE_COMPACTION:
                 prepare_to_compact()  # while the workers are busy
             yield *waiting.popleft(), result
             if self._hooks.progress:
                 self._hooks.progress(1)
+
+    def _read_one(self, job: _Job, need: Need) -> Reading:
+        def wants_features(key: str, time: int) -> bool:
+            if need is not Need.NEWS:
+                return need is Need.FEATURES
+            is_too_old = time < self.oldest_kept.get(job.label or "", 0)
+            return not (is_too_old or self._update.has_features(key))
+
+        extractor, has_format_1_keys = self._extractor(), self._has_format_1_keys
+        return read_mail(job.message, extractor, has_format_1_keys, job.depth, wants_features)
 
     def downloaded(self, located: Iterable[Located], need: Need) -> Iterator[Located]:
         """A failure ends the downloads, and what has come so far is still learned."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import NamedTuple
 
 from spamnb.bayes.counts import SPAM
@@ -9,12 +10,22 @@ from spamnb.features.extract import Extractor
 from spamnb.learning.keys import MailKey, key_of
 from spamnb.mail import header
 from spamnb.mail.mime import Mail
+from spamnb.mailboxes.fingerprints import short_hash
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.placeholder import Placeholder, is_placeholder
 from spamnb.mailboxes.reading import read
-from spamnb.senders.sender import Sender, sender_of
+from spamnb.senders.sender import Sender, sender_of, vouched_by
 from spamnb.store.ledger import Packed
 from spamnb.store.terms import pack_features
+
+
+class Depth(Enum):
+    """How much of a mail to read."""
+
+    WHOLE = auto()
+    HEADER = auto()
+    SENT_HEADER = auto()
+    """With its recipients, as the user has sent it."""
 
 
 class Reading(NamedTuple):
@@ -31,6 +42,10 @@ class Reading(NamedTuple):
     is_reply: bool
     is_marked_spam: bool
     """By another filter."""
+    delivery: str
+    """A hash of its top Received field."""
+    is_whole: bool
+    vouches_for: list[str] | None
     subject: str = ""
     packed: Packed | None = None
     """Its features, if they were wanted."""
@@ -44,7 +59,7 @@ def read_mail(
     message: Message,
     extractor: Extractor,
     has_format_1_keys: bool,
-    reads_body: bool = True,
+    depth: Depth = Depth.WHOLE,
     wants_features: Callable[[str, int], bool] = lambda key, time: True,
 ) -> Reading:
     """Raises Unreadable."""
@@ -54,7 +69,7 @@ def read_mail(
     fields = list(fetched.mail.notes.items())  # the topmost of each name
     key, date = key_of(fetched, has_format_1_keys), header.arrival_time(fields) or 0
     verdict = header_verdict(fields)
-    mail = Mail(fetched.mail) if reads_body else None
+    mail = Mail(fetched.mail) if depth is Depth.WHOLE else None
     packed = None
     if mail and wants_features(key.key, date or message.time):
         packed = pack_features(extractor.features(mail))
@@ -70,6 +85,9 @@ def read_mail(
         sender=sender_of(fetched.mail, mail),
         is_reply="in-reply-to" in fetched.mail.notes,
         is_marked_spam=fetched.flags.junk or _is_marked_spam(fetched.mail.notes),
+        delivery=short_hash(b" ".join(fetched.mail.notes.get("received", b"").split())),
+        is_whole=mail is not None,
+        vouches_for=vouched_by(fetched.mail) if depth is Depth.SENT_HEADER else None,
         subject=" ".join(mail.subject[:200].split()) if mail else "",
         packed=packed,
     )

@@ -29,7 +29,7 @@ _PLAIN_SPAM, _LIKELY_SPAM = 0.6, 0.3
 _Samples = Mapping[KnownFolder, Mapping[str, Entry]]
 
 
-def take_up_folders(folders: Sequence[KnownFolder], learned_spam: int) -> list[KnownFolder]:
+def folders_to_check(folders: Sequence[KnownFolder], learned_spam: int) -> list[KnownFolder]:
     """Those that are new, or that have grown or shrunk by half, as may the spam to compare."""
     new_spam = sum(len(folder.new_copies()) for folder in folders if folder.label == SPAM)
     due = []
@@ -47,10 +47,12 @@ def take_up_folders(folders: Sequence[KnownFolder], learned_spam: int) -> list[K
 def check_folders(folders: Sequence[KnownFolder], mails: Mails) -> bool:
     """Leave out those that are mostly spam. Returns whether that changes any folder's role."""
     found = {folder for folder in folders if _is_renamed_junk(folder, mails)}
-    unnamed = [f for f in folders if (f.mostly_spam or not f.folder.use) and f not in found]
+    unnamed = [
+        f for f in folders if (f.is_mostly_spam or not f.folder.special_use) and f not in found
+    ]
     samples = {f: sample for f in unnamed if len(sample := _sample(f, mails)) >= _FEWEST_MAILS}
     if samples:
-        in_question = {key for key, place in mails.places.items() if place.folder in samples}
+        in_question = {key for key, place in mails.locations.items() if place.folder in samples}
         trusted = [e for key, e in _entries_after(mails).items() if key not in in_question]
         # They are all tested at once, or two folders of spam would vouch for each other.
         suspects = _spam_folders(samples, trusted, mails)
@@ -59,9 +61,9 @@ def check_folders(folders: Sequence[KnownFolder], mails: Mails) -> bool:
             trusted += [e for f in samples if f not in suspects for e in samples[f].values()]
             suspects = _spam_folders({f: samples[f] for f in suspects}, trusted, mails)
         found.update(suspects)
-    is_changed = found != {folder for folder in folders if folder.mostly_spam}
+    is_changed = found != {folder for folder in folders if folder.is_mostly_spam}
     for folder in folders:
-        folder.mostly_spam = folder in found
+        folder.is_mostly_spam = folder in found
     return is_changed
 
 
@@ -71,7 +73,7 @@ def _is_renamed_junk(folder: KnownFolder, mails: Mails) -> bool:
     emptied = {f.last.id for f in junk if f.is_empty or f.copies.keys().isdisjoint(f.last_copies)}
     held = [mails[copy.key] for copy in folder.copies.values() if copy.key]
     spam = sum(
-        (folder.mostly_spam and mail.learned == SPAM)
+        (folder.is_mostly_spam and mail.learned == SPAM)
         or (mail.last_folder is not None and mail.last_folder.id in emptied)
         for mail in held
     )
@@ -94,7 +96,7 @@ def _spam_folders(samples: _Samples, trusted: Sequence[Entry], mails: Mails) -> 
     found, start = [], 0
     for folder, sample in samples.items():
         readings = [mails.survey.readings[key] for key in sample if key in mails.survey.readings]
-        senders = [reading.sender.written for reading in readings if reading.sender.written]
+        senders = [reading.sender.address for reading in readings if reading.sender.address]
         strangers = 1 - (len(senders) - len(set(senders))) / max(1, len(readings))
         # Newsletters read like spam, but they come from the same few senders again and again.
         level = _SPAM_FOLDER if strangers > 0.6 else _SPAM_FOLDER_OF_FEW_SENDERS
@@ -115,13 +117,13 @@ def spam_in_inbox(mails: Mails) -> set[str]:
         is_new = mail.folder and mail.folder.role == Role.INBOX and not mail.learned
         if not (is_new or rules.is_thrown_away(mail)) or mails.wanted_class(key) != HAM:
             continue
-        if mail.correction or rules.is_plainly_wanted(mail):
+        if mail.history.correction or rules.is_plainly_wanted(mail.history):
             continue
         if not is_new:
             thrown_away.append(key)
-        elif not mail.flags.seen:
+        elif not mail.history.is_read:
             unread.append(key)
-        elif not mails.places[key].folder.last.was_complete:
+        elif not mails.locations[key].folder.last.was_complete:
             backlog.append(key)
     if not (thrown_away or unread or backlog):
         return set()

@@ -12,12 +12,12 @@ from spamnb.learning.keys import is_text
 from spamnb.learning.reader import Hooks, Located, Need, Reader
 from spamnb.learning.reading import Reading
 from spamnb.learning.rules import OLD_AFTER
-from spamnb.learning.state import DAY
 from spamnb.learning.update import ModelUpdate
 from spamnb.mail.compression import EncryptedStore
 from spamnb.mailboxes.message import Gone, Message
 from spamnb.mailboxes.placeholder import Placeholder
 from spamnb.mailboxes.protocol import Role
+from spamnb.units import DAY
 
 _TRASH_READ_FOR = 60 * DAY
 """What the user read and deleted shows whom they know. Older trash is not worth its download."""
@@ -27,16 +27,14 @@ class Survey:
     def __init__(
         self, folders: list[KnownFolder], update: ModelUpdate, hooks: Hooks, now: int
     ) -> None:
-        self.folders = sorted(folders, key=lambda folder: folder.rank)
+        self.folders = sorted(folders, key=lambda folder: folder.precedence)
         self.reader = Reader(update, hooks, now)
         self.readings: dict[str, Reading] = {}
         """By key, for the mails read in this run."""
-        self.sent: set[str] = set()
-        """The keys of those that were read in a folder of sent mail."""
-        self.plain_spam: set[str] = set()
-        """The keys of those that a look at the inbox has found to be spam."""
+        self.vouched_by: dict[str, list[str]] = {}
+        """For those that were read in a folder of sent mail, whom and what they vouch for."""
         self._hold, self._warn, self._now = update.draft.hold, hooks.warn, now
-        self._has_all_mail = any(folder.folder.use == "all" for folder in folders)
+        self._has_all_mail = any(folder.folder.special_use == "all" for folder in folders)
 
     def look(self, retries_unreadable: bool) -> None:
         """Afterwards each folder that has changed has its `found`."""
@@ -44,9 +42,9 @@ class Survey:
         for folder in filter(self._is_worth_reading, self.folders):
             if folder.is_missing:
                 folder.found, folder.is_empty = {}, True
-            elif folder.folder.is_ignored and not folder.given:
+            elif folder.folder.is_ignored and not folder.given_class:
                 # Only release 2.0 read it. What it learned from there has to stay in sight.
-                folder.found = None if folder.folder.use == "items" else {}
+                folder.found = None if folder.folder.special_use == "items" else {}
             elif not folder.is_unchanged() or (retries_unreadable and folder.unreadable()):
                 folder.found = {}
                 changed.append(folder)
@@ -93,13 +91,15 @@ class Survey:
 
     def _is_worth_reading(self, folder: KnownFolder) -> bool:
         """Other skipped mail matters only if a copy of it may lie among the good mail."""
-        if folder.role is not Role.SKIPPED or folder.mostly_spam or folder.last_copies:
+        if folder.role is not Role.SKIPPED or folder.is_mostly_spam or folder.last_copies:
             return True
-        is_telling = folder.folder.use in ("trash", "unsure") or self._has_all_mail
+        is_telling = folder.folder.special_use in ("trash", "unsure") or self._has_all_mail
         return is_telling and not folder.folder.is_ignored
 
     def _unknown_in(self, folder: KnownFolder, retries_unreadable: bool) -> Iterator[Located]:
-        is_remote_trash = folder.is_remote and folder.folder.use == "trash" and not folder.label
+        is_remote_trash = (
+            folder.is_remote and folder.folder.special_use == "trash" and not folder.label
+        )
         oldest = self._now - _TRASH_READ_FOR if is_remote_trash and not self._has_all_mail else 0
         for message in folder.list(self._known):
             if not self._recall(folder, message, retries_unreadable) and message.time >= oldest:
@@ -115,7 +115,7 @@ class Survey:
         if copy.time_and_size not in (0, time_and_size):
             return False
         is_newly_sent = (not here or folder.last.role != Role.SENT) and folder.role is Role.SENT
-        if is_newly_sent and copy.key not in self.sent:
+        if is_newly_sent and copy.key not in self.vouched_by:
             return False  # nobody has looked at its recipients yet
         flag_bits = copy.flag_bits if message.flags is None else bits_of(message.flags)
         if not here or (flag_bits, time_and_size) != (copy.flag_bits, copy.time_and_size):
@@ -133,8 +133,8 @@ class Survey:
             if isinstance(result.packed, bytes) and not self.has_features(key):
                 self.readings[key] = result._replace(packed=self._hold(result.packed))
             self.readings.setdefault(key, result)
-            if folder.role is Role.SENT:
-                self.sent.add(key)
+            if result.vouches_for is not None:
+                self.vouched_by[key] = result.vouches_for
 
     def _note_copy(
         self, folder: KnownFolder, message: Message, result: Reading | Unreadable
@@ -156,7 +156,7 @@ class Survey:
                 self._warn(f"skipped {message.name}: {result}")
             folder.copies[message.fingerprint] = self._known[message.fingerprint] = Copy("")
             if not (folder.is_remote or os.access(message.id, os.R_OK)):
-                folder.token = ""  # which would not show a change of its mode
+                folder.sync_token = ""  # which would not show a change of its mode
 
     def _keep_what_may_be_there(self) -> None:
         """A missing message is gone only if its mail has turned up elsewhere, or nothing hides it.
@@ -179,4 +179,4 @@ class Survey:
                     folder.copies[new] = folder.copies[new]._replace(sorting=old.sorting)
                 elif now_in is None and not is_believed:
                     folder.copies[fingerprint], folder.empty_since = old, since
-                    folder.token = folder.token if has_seen_all else ""
+                    folder.sync_token = folder.sync_token if has_seen_all else ""

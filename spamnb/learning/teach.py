@@ -1,65 +1,66 @@
-"""Write each mail's state into the model: its class, its history and its sender."""
+"""Write the mails of a run into the model: each one's class and its history."""
 
 from collections.abc import Iterable
 
-from spamnb.learning import rules
+from spamnb.history.record import INBOX, JUNKED, RESCUED, History
 from spamnb.learning.gather import Mails
-from spamnb.learning.state import DAY, HISTORIES, History, MailState
+from spamnb.learning.state import MailState
 from spamnb.learning.summary import Summary
-from spamnb.mailboxes.protocol import Role
+from spamnb.units import DAY
 
 _HISTORY_OUTLIVES_MAIL = 60 * DAY
+_MAILS_THAT_SHAPE_A_REPUTATION = 2
 
 
 def teach(mails: Mails, keys: Iterable[str]) -> None:
-    update, ledger = mails.model, mails.model.ledger
-    corrected, histories = set(ledger.corrections), ledger.records(HISTORIES)
+    model = mails.model
     for key in keys:
         mail, label, reading = mails[key], mails.wanted_class(key), mails.survey.readings.get(key)
         if reading or label != mail.learned:
-            update.teach(key, label, reading)
-        if key not in update.taught:
-            _count_unchanged(mail, label, update.summary)
-        if mail.correction:
-            ledger.corrections[key] = mail.correction
-        elif key in corrected:
-            del ledger.corrections[key]
-        has_news = mail.history != mails.stored_histories[key]
-        if has_news:
-            histories[key] = mail.history.to_record()
-
-        place = mails.places.get(key)
-        if place is None or (mail.correction and label is None):
-            continue
-        when = mail.history.user_moved_at or mails.now
-        if reading:
-            if key not in update.senders:  # whatever the user did with it, they did it long ago
-                when = mail.history.user_moved_at or mail.history.arrived
-            update.senders.note(key, reading.sender, mail.history.arrived, key in mails.survey.sent)
-        if reading or has_news or place.copy != place.folder.last_copies.get(place.fingerprint):
-            update.senders.mark(key, rules.deed_of(mail, label), when)
+            model.teach(key, label, reading)
+        if key not in model.taught:
+            _count_unchanged(mail, label, model.summary)
+        if key in mails.with_news:
+            model.write_history(key, mail.history)
 
 
 def _count_unchanged(mail: MailState, label: str | None, summary: Summary) -> None:
-    folder = mail.folder
+    folder, history = mail.folder, mail.history
     if folder is None or folder.label is None or mail.is_disputed:
         return
-    if mail.correction and label != folder.label:
+    if history.correction and label != folder.label:
         summary.held += 1
     elif mail.learned:
         summary.known += 1
-    elif label or mail.flags.junk:
+    elif label or history.is_marked_junk or history.is_cleared:
         return  # too old for a bounded model, or marked by a mail program
-    elif mail.history.verdict and not (folder.role == Role.INBOX and mail.flags.seen):
+    elif history.verdict and not (folder.place == INBOX and history.is_read):
         summary.own_verdicts += 1
     else:
         summary.waiting += 1
 
 
 def drop_old_histories(mails: Mails) -> None:
-    table = mails.model.ledger.records(HISTORIES)
-    absent = {key: History(*table[key]).gone_at for key in table.keys() - mails.keys()}
-    old = [key for key, gone in absent.items() if 0 < gone < mails.now - _HISTORY_OUTLIVES_MAIL]
-    for key in old:
-        del table[key]
-    mails.model.senders.drop_unneeded(old)
+    """A mail that is long gone keeps its history only while that bears on its sender."""
+    ledger, long_ago = mails.model.ledger, mails.now - _HISTORY_OUTLIVES_MAIL
+    absent = {key: ledger.histories.get(key) for key in ledger.histories.keys() - mails.keys()}
+    kept_days: dict[tuple[object, ...], set[int]] = {}
+    for key, history in sorted(absent.items(), key=lambda item: -item[1].arrived):
+        is_needed = history.correction or history.is_sent or key in ledger.entries
+        if is_needed or not 0 < history.gone_at < long_ago:
+            continue
+        action, day = _action(history), history.arrived // DAY
+        days = kept_days.setdefault((history.address, history.check, action), set())
+        if action and history.address and len(days) < _MAILS_THAT_SHAPE_A_REPUTATION:
+            days.add(day)
+        else:
+            ledger.histories.drop(key)
+
+
+def _action(history: History) -> str:
+    """The weightiest thing that the user did with the mail."""
+    if history.last_move in (JUNKED, RESCUED):
+        return history.last_move
+    if history.answered_at:
+        return "answered"
+    return "read" if history.is_read and not history.is_set_aside else ""

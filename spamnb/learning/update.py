@@ -4,23 +4,30 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import reduce
 from typing import NamedTuple
 
 from spamnb.errors import SpamnbError
 from spamnb.features.extract import feature_version, is_current
 from spamnb.features.snowball import stemmer_name
+from spamnb.history.apply import apply
+from spamnb.history.events import Event
+from spamnb.history.record import JUNKED, History
 from spamnb.learning.reading import Reading
-from spamnb.learning.state import DAY, FOLDERS, HISTORIES, MOVES, History
+from spamnb.learning.rules import wanted_class
+from spamnb.learning.state import MOVES, FolderRecord, MailState
 from spamnb.learning.summary import Summary
-from spamnb.senders.book import SENDERS, Senders
+from spamnb.senders.book import Senders
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
 from spamnb.store.ledger import Entry, Ledger
+from spamnb.units import DAY
 
 RUNS = "runs"
 """By account key, or "" for other sources: when a run last `ran`, `learned` something, and
 `weighed` every mail."""
+_LATEST = "latest"
 
 
 class ModelOptions(NamedTuple):
@@ -53,20 +60,17 @@ class ModelUpdate:
 
     def _keep_moves(self, old: Ledger) -> None:
         """No folder shows which mail lies in junk by our verdict, or was rescued from there."""
-        upgrade_records(old)
         self.ledger.records(MOVES).update(old.records(MOVES).as_dict())
-        for key, stored in old.records(HISTORIES).as_dict().items():
-            history = History(*stored)
-            if history.sorted_at or (history.user_move and key not in old.corrections):
-                self.ledger.records(HISTORIES)[key] = stored
-                if history.user_move and key in old.records(SENDERS):
-                    self.ledger.records(SENDERS)[key] = old.records(SENDERS)[key]
+        for key, history in old.histories.all().items():
+            if history.sorted_at or (history.last_move and not history.correction):
+                uncorrected = history._replace(correction=None, corrected_in=None)
+                self.ledger.histories.put(key, uncorrected._replace(learned_before=None))
 
     def _open(self) -> None:
         options = self.options
         origin = options.path if os.path.exists(options.path) and not options.fresh else None
         self.draft = Draft(origin, options.site)
-        self.ledger, self.senders = self.draft.ledger, Senders(self.draft.ledger.records)
+        self.ledger = self.draft.ledger
         old = self.draft.settings
         language = options.language or old.language
         vocabulary = old.vocabulary if options.vocabulary is None else options.vocabulary
@@ -128,6 +132,29 @@ class ModelUpdate:
         self.taught[key] = old is None
         return True
 
+    def report(self, key: str, *events: Event) -> None:
+        """For a mail that no run is looking at."""
+        self.write_history(key, reduce(apply, events, self.ledger.histories.get(key)))
+
+    def write_history(self, key: str, history: History) -> None:
+        self.ledger.histories.put(key, history)
+        if history.last_move == JUNKED and history.moved_at > self.last_junking():
+            self.ledger.records(_LATEST)[JUNKED] = history.moved_at
+
+    def last_junking(self) -> float:
+        return float(self.ledger.records(_LATEST).get(JUNKED, 0))
+
+    def teach_by_history(
+        self, key: str, reading: Reading | None, now: float, folder: FolderRecord | None = None
+    ) -> bool:
+        """As `teach`, under the class that the mail's history calls for."""
+        state = MailState(self.ledger.histories.get(key), self.ledger.label_of(key), folder)
+        return self.teach(key, wanted_class(state, now), reading)
+
+    def senders(self) -> Senders:
+        """As the model stands at this moment."""
+        return self.draft.senders()
+
     def note_run(self, account_key: str, now: int, has_weighed_all: bool = False) -> None:
         """A run with nothing new is noted only twice a day, as it would else write nothing."""
         last = self.ledger.records(RUNS).get(account_key, {})
@@ -151,7 +178,6 @@ class ModelUpdate:
             draft.rewrite(self._path, backup) if refit else draft.save(self._path, backup, compact)
         )
         self.options = self.options._replace(fresh=False)
-        self.senders = Senders(self.ledger.records)
         summary.classes, summary.needs_own_ham = sizes.mails, sizes.needs_own_ham
         return summary
 
@@ -168,11 +194,10 @@ class ModelUpdate:
         for label, mails in self._by_age().items():
             for *_, key in mails[: -self.draft.settings.keep]:
                 del ledger.entries[key]
-                if key in ledger.corrections and ledger.corrections[key].folder is None:
+                history = ledger.histories.get(key)
+                if history.correction and history.corrected_in is None:
                     # No folder that is trained on has held this mail, so no run would tidy up.
-                    del ledger.corrections[key]
-                    ledger.records(HISTORIES).pop(key, None)
-                    self.senders.drop_unneeded([key])
+                    ledger.histories.drop(key)
                 if self.taught.get(key):
                     self.summary.learned -= Counter([label])
                 else:
@@ -187,14 +212,7 @@ class ModelUpdate:
         return {label: sorted(mails) for label, mails in by_class.items()}
 
 
-def is_weighing_due(ledger: Ledger, account_key: str, now: int) -> bool:
+def is_weighing_due(ledger: Ledger, account_key: str, now: float) -> bool:
     """Some mail teaches by its age alone, so now and then a run looks beyond what has changed."""
     weighed: int = ledger.records(RUNS).get(account_key, {}).get("weighed", 0)
     return abs(now - weighed) >= DAY // 2
-
-
-def upgrade_records(ledger: Ledger) -> None:
-    if any("is_chosen" not in record for record in ledger.records(FOLDERS).as_dict().values()):
-        from spamnb.legacy.notes import convert_notes
-
-        convert_notes(ledger)

@@ -5,7 +5,7 @@ from typing import Any
 
 from spamnb.bayes.counts import Features
 from spamnb.store.dump import DumpReader
-from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY, Correction
+from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY
 from spamnb.store.terms import pack_features
 
 
@@ -41,4 +41,4 @@ class Format1Reader(DumpReader):
             super().read_state(kind, [*facts, len(self.items)])
         elif kind == "correction":
             key, label, folder = facts
-            self.draft.ledger.corrections[key] = Correction(label, folder)
+            self.draft.ledger.records("corrections")[key] = [label, folder]

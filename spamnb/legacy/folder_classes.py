@@ -17,11 +17,11 @@ def retire_folder_classes(update: ModelUpdate, folders: Sequence[KnownFolder]) -
     ledger, labels = update.ledger, _labels_by_old_class(folders)
     for key, entry in list(ledger.entries.items()) if labels else ():
         is_old = entry.label in labels and entry.version.startswith(_FEATURES_OF_1_0)
-        if is_old and key not in ledger.corrections:
+        if is_old and not ledger.histories.get(key).correction:
             update.teach(key, labels[entry.label], None)
-    for key, correction in list(ledger.corrections.items()):
-        if correction.folder in labels:
-            ledger.corrections[key] = correction._replace(folder=labels[correction.folder])
+    for key, history in ledger.histories.all().items() if labels else ():
+        if history.correction and history.corrected_in in labels:
+            ledger.histories.put(key, history._replace(corrected_in=labels[history.corrected_in]))
 
 
 def _labels_by_old_class(folders: Sequence[KnownFolder]) -> dict[str | None, str | None]:

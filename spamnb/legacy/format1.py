@@ -11,7 +11,7 @@ from typing import Any
 from spamnb.bayes.counts import WORD, Counts, Features, Row, good_and_spam
 from spamnb.features.fields import FIELDS
 from spamnb.scoring.fitted import SURE, Fit, logit
-from spamnb.store.ledger import CORRECTIONS, FORMAT_1_KEYS, HISTORY, MAILS
+from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY, MAILS
 from spamnb.store.model import Model, Settings, load_sums
 from spamnb.store.opened import OpenFile
 from spamnb.store.records import Records, to_json
@@ -20,6 +20,7 @@ from spamnb.store.terms import pack_features
 
 _TRAILER = struct.Struct("<12s4Q2I3s")
 _TRAILER_START, _TRAILER_END = b"\x80\x03C\x30spamnb\0\0", b"q\0."
+_CORRECTIONS = "corrections"
 _AFTER_FEATURES = len(b"q\x04u.")
 
 
@@ -64,12 +65,12 @@ class Format1:
         return Model(self.settings, counts, from_format_1(self.sums["calibration"], counts.mails))
 
     def table_names(self) -> list[str]:
-        return [CORRECTIONS, HISTORY]
+        return [_CORRECTIONS, HISTORY]
 
     def records(self, name: str) -> Records:
         if name == HISTORY:
             return Records(journal={FORMAT_1_KEYS: "true"})
-        if name == CORRECTIONS:
+        if name == _CORRECTIONS:
             corrections = self._index["corrections"]
             return Records(journal={key: to_json(c) for key, c in corrections.items()})
         if name != MAILS:

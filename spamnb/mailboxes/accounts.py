@@ -13,7 +13,7 @@ from spamnb.mailboxes.local.tree import Mailbox, reading_folder
 from spamnb.mailboxes.message import STDIN
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
-from spamnb.mailboxes.roles import is_named, use_of_path
+from spamnb.mailboxes.roles import check_targets, is_named, use_of_path
 
 
 def account_config(
@@ -50,6 +50,7 @@ def open_account(given: str | AccountConfig, found: Sequence[Mailbox] = ()) -> A
     """Use the result in `with`. `found` holds a local account's folders, if it was just walked."""
     config = account_config(given) if isinstance(given, str) else given
     config = config._replace(classes=tuple((class_name(c), name) for c, name in config.classes))
+    check_targets(config)
     if is_url(location := config.location):
         from spamnb.mailboxes.imap.account import ImapAccount
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh32_hexdigest
 
 
 def file_fingerprint(name: str, status: os.stat_result) -> str:
@@ -19,6 +19,11 @@ def content_fingerprint(raw: bytes) -> str:
 
 def text_hash(text: str) -> str:
     return xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))
+
+
+def short_hash(data: bytes) -> str:
+    """For telling two versions of one mail apart, and not among many mails."""
+    return xxh32_hexdigest(data)
 
 
 def files_hash(paths: Iterable[str]) -> str:

@@ -17,9 +17,9 @@ _FIELD = re.compile(
 _LONGEST_HEADER = 65_536
 
 _MOZILLA_READ, _MOZILLA_MARKED, _MOZILLA_EXPUNGED = 0x1, 0x4, 0x8
-_MOZILLA_ANSWERED = 0x2 | 0x1000  # replied to, or forwarded
+_MOZILLA_ANSWERED, _MOZILLA_FORWARDED = 0x2, 0x1000
 _APPLE_READ, _APPLE_DELETED, _APPLE_FLAGGED, _APPLE_DRAFT = 1 << 0, 1 << 1, 1 << 4, 1 << 6
-_APPLE_ANSWERED = 1 << 2 | 1 << 8
+_APPLE_ANSWERED, _APPLE_FORWARDED = 1 << 2, 1 << 8
 _APPLE_JUNK, _APPLE_NOT_JUNK = 1 << 24, 1 << 25
 
 
@@ -48,6 +48,7 @@ def mbox_flags(fields: StatusFields) -> Flags:
         flagged=b"F" in letters or bool(mozilla & _MOZILLA_MARKED),
         deleted=b"D" in letters or bool(mozilla & _MOZILLA_EXPUNGED),
         draft=b"T" in letters,
+        forwarded=bool(mozilla & _MOZILLA_FORWARDED),
     )
     return with_keywords(flags, words.decode("latin-1").replace(",", " ").split())
 
@@ -63,6 +64,7 @@ def emlx_flags(property_list: bytes) -> Flags:
         draft=bool(bits & _APPLE_DRAFT),
         junk=bool(bits & _APPLE_JUNK),
         not_junk=bool(bits & _APPLE_NOT_JUNK),
+        forwarded=bool(bits & _APPLE_FORWARDED),
     )
 
 
@@ -72,7 +74,7 @@ def with_keywords(flags: Flags, keywords: list[str]) -> Flags:
         return flags
     words = {keyword.lower().removeprefix("$") for keyword in keywords}
     return flags._replace(
-        answered=flags.answered or "forwarded" in words,
+        forwarded=flags.forwarded or "forwarded" in words,
         junk="junk" in words,
         not_junk="notjunk" in words or "nonjunk" in words,
     )

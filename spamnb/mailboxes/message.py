@@ -16,13 +16,13 @@ class Flags(NamedTuple):
 
     seen: bool = False
     answered: bool = False
-    """Replied to, or forwarded."""
     flagged: bool = False
     deleted: bool = False
     draft: bool = False
     junk: bool = False
     """The keyword $Junk, set by the user or by a filter."""
     not_junk: bool = False
+    forwarded: bool = False
 
 
 class Message(NamedTuple):

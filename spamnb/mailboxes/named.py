@@ -29,7 +29,7 @@ class NamedFolder(NamedTuple):
     account: "Account"
     """For a CORPUS or a SOURCE it is one whose `config.location` is empty."""
     folder: "Folder"
-    given: str | None = None
+    given_class: str | None = None
     """The class that the command gives it, which outranks its role."""
 
 
@@ -101,7 +101,7 @@ def _with_given_classes(
     # The shell makes an ACCOUNT of the second match of `--spam ~/mail/Junk*`.
     if folders and not any(folder.role in ("inbox", "good") for folder in folders):
         raise SpamnbError(
-            f"{account.config.name} is a {folders[0].use or folders[0].role} folder and no "
+            f"{account.config.name} is a {folders[0].special_use or folders[0].role} folder and no "
             "account; name the account, or put --spam or --ham before each folder"
         )
     given: dict[Folder, str | None] = {}

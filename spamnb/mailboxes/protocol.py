@@ -26,7 +26,7 @@ class Folder(NamedTuple):
     id: str
     """How its store finds it: a path, or the name on the IMAP server."""
     role: Role
-    use: str = ""
+    special_use: str = ""
     """The finer kind, where its name or server gives one: inbox, junk, sent, trash, drafts,
     outbox, templates, unsure, ham, archive or all. Empty for a folder of unknown name."""
     label: str | None = None
@@ -37,7 +37,7 @@ class Folder(NamedTuple):
     @property
     def is_ignored(self) -> bool:
         """It only repeats other folders, is someone else's, or holds no mail. Nothing reads it."""
-        return self.use in ("view", "shared", "items")
+        return self.special_use in ("view", "shared", "items")
 
     @property
     def prefix(self) -> str:
@@ -93,6 +93,10 @@ class Account(ABC):
     def is_synced(self, folder: Folder) -> bool:
         """Whether mbsync or offlineimap carries this folder's moves to a server."""
         return False
+
+    def lasting_name(self, folder: Folder, message: Message) -> str:
+        """What a backup would give the message again, and a copy would not. Empty if nothing."""
+        return ""
 
     def may_move(self, folder: Folder, message: Message) -> bool:
         """False where a sync program would answer a move by destroying the server's mail."""

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from spamnb.config import AccountConfig
+from spamnb.bayes.counts import SPAM, UNSURE
+from spamnb.config import AccountConfig, config_path
+from spamnb.errors import SpamnbError
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.protocol import Folder, Role
 
@@ -36,8 +38,10 @@ def describe_folder(
     parent_use = use_of_path(name.rpartition("/")[0])
     for label, pattern in config.classes:
         if is_named(name, pattern) and parent_use not in ("trash", "junk"):
+            _check_target(config, label, name, special_use)
             return Folder(name, id, Role.GOOD, use, label, "config")
     if config.unsure and is_named(name, config.unsure) and parent_use != "trash":
+        _check_target(config, UNSURE, name, special_use)
         return Folder(name, id, Role.SKIPPED, "unsure", None, "config")
     if any(is_named(name, junk) or is_named(name, f"{junk}/*") for junk in config.junk):
         return Folder(name, id, Role.JUNK, "junk", None, "config")
@@ -47,12 +51,39 @@ def describe_folder(
     return Folder(name, id, role, use, None, "server" if special_use else "name")
 
 
+def check_targets(config: AccountConfig) -> None:
+    """Refuse a config that would have `sort` put mail where nobody looks for it."""
+    for label, name in config.classes:
+        _check_target(config, label, name)
+    if config.unsure:
+        _check_target(config, UNSURE, config.unsure)
+    for name in config.junk:
+        _check_target(config, SPAM, name)
+
+
+def _check_target(config: AccountConfig, label: str, name: str, special_use: str = "") -> None:
+    use = special_use or use_of_path(name)
+    if use == "junk" and not (special_use or use_of_name(_levels(name)[-1])):
+        return  # a folder below junk, such as Junk/Maybe
+    unfit = {"sent", "drafts", "outbox"}
+    if label != SPAM:
+        unfit |= {"trash", "junk"}
+    if label in (SPAM, UNSURE):
+        unfit |= {"inbox", "all"}
+    if use in unfit:
+        key = {SPAM: "junk", UNSURE: "unsure"}.get(label, f"the class {label}")
+        raise SpamnbError(
+            f"{config_path()}, [accounts.{config.name}]: {key} names {name}, which is your "
+            f"{use} folder; give it a folder of its own"
+        )
+
+
 def role_of_name(name: str) -> Role:
     return _ROLE_OF_USE.get(use_of_path(name), Role.GOOD)
 
 
 def use_of_path(name: str) -> str:
-    """The `Folder.use` that a name such as "INBOX.Junk" or "Lists/python" shows."""
+    """The `Folder.special_use` that a name such as "INBOX.Junk" or "Lists/python" shows."""
     # Sync programs flatten a tree with dots. Further up, a dot is part of an account's name.
     *parents, last = _DOMAIN_ENDING.sub(r"-\1", name.strip("/.")).split("/")
     uses = [use_of_name(level) for level in [*parents, *last.split(".")]]

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spamnb.mailboxes.fingerprints import text_hash
-
-DAY = 86_400
+from spamnb.units import DAY
 
 
 class Notes:

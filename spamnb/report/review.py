@@ -1,5 +1,6 @@
 """What `review` and `why` print. Senders and subjects are strangers' text, and stay text."""
 
+import textwrap
 import time
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -13,10 +14,18 @@ from spamnb.report.cells import WIDTH, cell, printable
 from spamnb.report.formats import render
 from spamnb.report.page import whole_page
 from spamnb.report.status import iso_time
+from spamnb.senders.describe import Description
 from spamnb.sorting.recent import RecentMail
 from spamnb.sorting.review import WORDS_LISTED, Doubt, Review
 
+Events = Sequence[tuple[float, str]]
 _INDENT = " " * 14
+_CHECKS = {
+    "proven": "Your server proved this mail's address.",
+    "unproven": "Your server could not prove this mail's address.",
+    "forged": "Your server found this mail's address to be forged.",
+    "unchecked": "Your server did not check this mail's address.",
+}
 
 
 def mail_facts(mail: RecentMail) -> dict[str, Any]:
@@ -57,30 +66,58 @@ def review_text(review: Review, with_accounts: bool, with_grounds: bool) -> str:
 
 
 def why_report(
-    matches: Sequence[tuple[RecentMail, Sequence[tuple[float, str]]]],
+    matches: Sequence[tuple[RecentMail, Events]],
+    sender: Description,
     decision: Decision,
     mail: Mail | None,
     extractor: Extractor,
     format: str,
     top: int | None,
 ) -> str:
-    """Each match with what was done to it, and the decision on the first."""
+    """Each match with what was done to it. The sender and the decision are the first one's."""
     with_account = len({match.folder.account_key for match, _ in matches}) > 1
-    listed, lines = [], []
-    for match, events in matches:
-        done = [{"time": iso_time(when), "what": what} for when, what in events]
-        listed.append(mail_facts(match) | {"done": done})
-        told = [f"{what} ({_minute(when)})" if when else what for when, what in events]
-        lines.append(mail_lines(match, [f"lies in {place(match, with_account)}", *told]))
-    facts = listed[0] | {"matches": listed}
+    lines = [_match_lines(match, events, with_account) for match, events in matches]
     if format == "html":
         others = "\n".join(" / ".join(map(str.strip, other)) for other in lines[1:])
-        facts = {"done": "; ".join(map(str.strip, lines[0][2:])), "also": others}
+        done = "; ".join(map(str.strip, lines[0][2:]))
+        facts: dict[str, Any] = {"done": done, "sender": _sender_text(sender), "also": others}
+    else:
+        listed = [_match_facts(match, events) for match, events in matches]
+        standing = sender._asdict() | {"since": iso_time(sender.since)}
+        facts = listed[0] | {"matches": listed, "standing": standing}
     report = render(matches[0][0].message.name, decision, mail, extractor, format, top, facts)
-    if format == "text":
-        lead = "\nThe first of these is the newest:\n" if len(matches) > 1 else ""
-        return "\n".join([*chain.from_iterable(lines), lead, report])
-    return "\n".join(whole_page([report])) if format == "html" else report
+    if format == "html":
+        return "\n".join(whole_page([report]))
+    if format != "text":
+        return report
+    which = "the first of these, which is the newest" if len(matches) > 1 else "it"
+    return "\n\n".join(
+        [
+            "\n".join(chain.from_iterable(lines)),
+            textwrap.fill(printable(_sender_text(sender)), WIDTH, break_on_hyphens=False),
+            f"What today's model says of {which}:",
+            report,
+        ]
+    )
+
+
+def _match_facts(match: RecentMail, events: Events) -> dict[str, Any]:
+    done = [{"time": iso_time(when), "what": what} for when, what in events]
+    return mail_facts(match) | {"done": done}
+
+
+def _match_lines(match: RecentMail, events: Events, with_account: bool) -> list[str]:
+    told = [f"{what} ({_minute(when)})" if when else what for when, what in events]
+    return mail_lines(match, [f"lies in {place(match, with_account)}", *told])
+
+
+def _sender_text(sender: Description) -> str:
+    standing = "a stranger" if sender.standing == "stranger" else sender.standing
+    date = time.strftime(" (%Y-%m-%d)", time.localtime(sender.since)) if sender.since else ""
+    return (
+        f"The sender is {standing}, because {sender.cause}{date}. {_CHECKS[sender.check]} "
+        f"{sender.change[0].upper()}{sender.change[1:]}."
+    )
 
 
 def _minute(when: float) -> str:

@@ -3,13 +3,13 @@
 import time
 from typing import Any
 
-from spamnb.learning.state import DAY
 from spamnb.report.cells import printable
 from spamnb.report.folders import folder_table
 from spamnb.scoring.fitted import Fit
 from spamnb.sorting.accounts import lines_to_add
 from spamnb.sorting.problems import RECORD_DAYS
 from spamnb.sorting.status import RECENT_DAYS, AccountStatus, Status
+from spamnb.units import DAY
 
 
 def status_facts(status: Status) -> dict[str, Any]:

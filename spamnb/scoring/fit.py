@@ -19,7 +19,7 @@ FEWEST_MAILS = 12
 """With fewer on either side, held-out scores are noise."""
 MOST_MAILS = 3000
 """Of each side, so that a fit's time and memory are bounded."""
-TOP_SHARE, FEWEST_AT_TOP = 0.02, 3
+TOP_SHARE, FEWEST_AT_TOP = 0.02, 5
 MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN, MARGIN_LESS, LEAST_MARGIN = 26.5, 0.25, 1.75, 0.15
 SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.12
 MOST_OF_TYPICAL_SPAM, MOST_ROOM = 0.7, 8.0
@@ -70,9 +70,10 @@ def fit_scores(ham: list[HeldOut], spam: list[HeldOut], is_borrowed: bool = Fals
     spread = math.sqrt(1 / len(ham) + SPAM_IN_MARGIN / len(spam))
     margin = max(LEAST_MARGIN, MARGIN_OF_ONE_MAIL * spread - MARGIN_LESS)
     at_top = max(FEWEST_AT_TOP, int(TOP_SHARE * len(ham)))
-    top = _scores(ham)[-at_top:].mean()
+    top = float(np.median(_scores(ham)[-at_top:]))
     # Open senders have a cut of their own, so their mail need not raise everyone's.
-    closed_top = _scores([mail for mail in ham if not mail.arrival.is_open] or ham)[-at_top:].mean()
+    closed = [mail for mail in ham if not mail.arrival.is_open] or ham
+    closed_top = float(np.median(_scores(closed)[-at_top:]))
     least = max(room_for_new_kinds(top, spam_scores), lowest_cut, (logit(SURE) - prior) / scale)
     cut = max(closed_top + margin, least)
     fitted = Fit(VERSION, _rounded(cut), _rounded(scale), _rounded(prior))
@@ -97,15 +98,14 @@ def room_for_new_kinds(top: float, spam: Scores) -> float:
 
 
 def without_misfiled(ham: list[HeldOut], spam: Scores) -> list[HeldOut]:
-    """`ham` less as many of its highest as are likely to be misfiled spam. A rescue is no slip.
+    """`ham` less as many of its highest as are likely to be misfiled spam.
 
     Half of any spam scores over spam's median, where next to no good mail does. Of the other
     half, some lies too low to matter, and a cut that is too high is the lesser harm.
     """
-    rescued = [mail for mail in ham if mail.arrival.is_rescued]
-    others = sorted(mail for mail in ham if not mail.arrival.is_rescued)
-    misfiled = round(MISFILED_PER_SEEN * int(np.sum(_scores(others) > np.median(spam))))
-    return rescued + others[: len(others) - min(misfiled, int(MOST_MISFILED * len(others)))]
+    ham = sorted(ham, key=lambda mail: mail.score)
+    misfiled = round(MISFILED_PER_SEEN * int(np.sum(_scores(ham) > np.median(spam))))
+    return ham[: len(ham) - min(misfiled, int(MOST_MISFILED * len(ham)))]
 
 
 def _scores(mails: list[HeldOut]) -> Scores:
@@ -114,7 +114,7 @@ def _scores(mails: list[HeldOut]) -> Scores:
 
 def _junked(fitted: Fit, mails: list[HeldOut]) -> int:
     return sum(
-        not arrival.is_known and score >= fitted.cut + fitted.open_margin * arrival.is_open
+        score >= fitted.cut + fitted.open_margin * arrival.is_open and not arrival.was_known()
         for score, arrival in mails
     )
 

@@ -1,10 +1,11 @@
 """What a fit finds, as a model stores it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import good_and_spam
+from spamnb.scoring.signs import GOOD_SIGNS
 
 VERSION = 11
 """Raise this when the scorer or the fit changes: stored fits are then redone."""
@@ -17,11 +18,19 @@ OPEN_MARGIN = 2.5
 class Arrival(NamedTuple):
     """How a learned mail's sender stood when it came."""
 
-    is_known: bool = False
-    is_open: bool = False
+    domain: str = ""
+    """Hashed."""
+    signs: int = 0
+    is_proven: bool = True
+    """True also where no server has checked."""
     is_first: bool = False
     """From a new sender, and neither a reply nor a discussion list's."""
-    is_rescued: bool = False
+    was_known: Callable[[], bool] = bool
+    """It takes some work, so it is asked only of mail that reaches the cut."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_proven and bool(self.signs & GOOD_SIGNS)
 
 
 class Fit(NamedTuple):

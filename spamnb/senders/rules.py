@@ -5,8 +5,18 @@ from typing import NamedTuple
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.config import Config
+from spamnb.scoring.signs import GOOD_SIGNS
+from spamnb.senders.authentication import Check
 from spamnb.senders.book import Senders
+from spamnb.senders.lists import Listing, listing_of
 from spamnb.senders.sender import Sender
+
+# No reason may hold the word "spam": a loose delivery rule would match it in a header.
+_FORGED = "the mail is forged: it claims a sender whom you know, but fails that domain's checks"
+_ALLOWED = "the sender is on your allow list"
+_ALLOWED_UNPROVEN = "the sender is on your allow list, but your server could not prove the address"
+_BLOCKED = "the sender is on your block list"
+_ANSWER = "it answers a mail that you sent"
 
 
 class Rules(NamedTuple):
@@ -16,19 +26,40 @@ class Rules(NamedTuple):
     """The probability that the verdict spam needs for a stranger who writes openly."""
 
     def applied(self, decision: Decision, sender: Sender) -> Decision:
-        """No reason may hold the word "spam": a loose delivery rule would match it in a header."""
-        allowed, blocked = self.config.listing(sender.written)
-        if allowed and len(allowed) >= len(blocked) and not self.senders.is_forged(sender):
-            return decision._replace(verdict=HAM, reason="the sender is on your allow list")
-        if blocked:
-            return decision._replace(verdict=SPAM, reason="the sender is on your block list")
-        if decision.label != SPAM:
-            return decision
-        if reason := self.senders.why_vouched(sender):
-            return decision._replace(verdict=UNSURE, reason=reason, is_vouched=True)
-        if self.open_threshold > decision.threshold and self.senders.is_open(sender):
-            decision = decision._replace(threshold=self.open_threshold)
-            if decision.probabilities[SPAM] < self.open_threshold:
-                reason = "the sender writes openly, and the mail is under the higher cut for that"
-                return decision._replace(verdict=UNSURE, reason=reason)
+        listing, check = listing_of(sender, self.config), self.senders.effective_check(sender)
+        if check is Check.FORGED and (listing is Listing.ALLOWED or self._claims_known(sender)):
+            verdict = SPAM if decision.verdict == SPAM else UNSURE
+            return decision._replace(verdict=verdict, reason=_FORGED)
+        if listing is Listing.ALLOWED and check is Check.UNPROVEN and decision.label == SPAM:
+            return _at_worst_unsure(decision, _ALLOWED_UNPROVEN)
+        if listing is Listing.ALLOWED:
+            return decision._replace(verdict=HAM, reason=_ALLOWED)
+        if listing is Listing.BLOCKED:
+            return decision._replace(verdict=SPAM, reason=_BLOCKED)
+        if decision.label != SPAM and not self.senders.may_be_junked(sender):
+            return decision  # none of the rest could change it
+        if self.senders.is_answer(sender):
+            return _at_worst_unsure(decision, _ANSWER)
+        reputation = self.senders.reputation(sender, check)
+        if reputation.is_junked:
+            return decision._replace(verdict=SPAM, reason=reputation.cause.value)
+        if reputation.is_known:
+            return _at_worst_unsure(decision, reputation.cause.value)
+        is_open = sender.signs & GOOD_SIGNS and check in (Check.PROVEN, Check.UNCHECKED)
+        if (
+            is_open
+            and decision.verdict == SPAM
+            and decision.probabilities[SPAM] < self.open_threshold
+        ):
+            reason = "the sender writes openly, and the mail is under the higher cut for that"
+            return decision._replace(verdict=UNSURE, reason=reason, threshold=self.open_threshold)
         return decision
+
+    def _claims_known(self, sender: Sender) -> bool:
+        return self.senders.reputation(sender, Check.PROVEN).is_known
+
+
+def _at_worst_unsure(decision: Decision, reason: str) -> Decision:
+    if decision.label != SPAM:
+        return decision
+    return decision._replace(verdict=UNSURE, reason=reason, is_vouched=True)

@@ -8,22 +8,20 @@ from contextlib import ExitStack, contextmanager
 
 from spamnb.config import AccountConfig, config_path, is_url
 from spamnb.learning.folders import KnownFolder, known_folders
-from spamnb.learning.state import DAY
-from spamnb.learning.update import RUNS, upgrade_records
+from spamnb.learning.update import RUNS
 from spamnb.mailboxes.accounts import account_config, open_account
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.store.draft import Draft
 from spamnb.store.ledger import Ledger
+from spamnb.units import DAY
 
 _IN_USE_FOR = 60 * DAY
 
 
 def read_model(path: str, may_lack: bool = False) -> Draft:
     """To look at, and never to save."""
-    draft = Draft(None if may_lack and not os.path.exists(path) else path)
-    upgrade_records(draft.ledger)
-    return draft
+    return Draft(None if may_lack and not os.path.exists(path) else path)
 
 
 def trained_accounts(ledger: Ledger) -> list[AccountConfig]:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from spamnb.errors import SpamnbError
-from spamnb.learning.folders import SORTED, Copy, KnownFolder, account_id, bits_of, copies_table
-from spamnb.learning.state import FOLDERS, HISTORIES, history_of
+from spamnb.history.events import Undone
+from spamnb.learning.folders import SORTED, Copy, KnownFolder, account_id, copies_table
+from spamnb.learning.state import FOLDERS
 from spamnb.learning.update import ModelUpdate
 from spamnb.mailboxes.imap.errors import Unreachable
-from spamnb.mailboxes.message import Flags, Message
+from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.sorting.moves import Move, read_moves
 from spamnb.sorting.new_mail import is_marked_by_user
@@ -67,7 +68,7 @@ class Mover:
             return self._outcomes.append((move, dropped, None))
         target = target or self._new_folder(move.way[1])
         if moved := self._account.move(source.folder, message, target.folder):
-            self._outcomes.append((move, done, moved._replace(flags=flags._replace(deleted=False))))
+            self._outcomes.append((move, done, moved))
             made(move, target, moved)
         elif flags.deleted:
             self._outcomes.append((move, dropped, None))
@@ -88,23 +89,22 @@ class Mover:
         return self._folders[name]
 
     def _record(self) -> None:
-        """The folders' records follow our moves, so any other difference is the user's doing."""
         with self._update.locked():
-            ledger = self._update.ledger
             for move, outcome, moved in self._outcomes:
-                outcome.write(ledger)
-                history = history_of(ledger, move.key)
+                outcome.write(self._update.ledger)
                 if outcome.state == "dropped" and move.state == "planned":
-                    history = history._replace(moved_to="")
+                    self._update.report(move.key, Undone())
                 if moved:
-                    flags = moved.flags or Flags()
-                    source, target = (self._folders[name] for name in move.way)
-                    history = history._replace(was_read=flags.seen)
-                    ledger.records(copies_table(source.key)).pop(move.fingerprint, None)
-                    copy = Copy(move.key, bits_of(flags), SORTED, target.time_and_size(moved))
-                    ledger.records(copies_table(target.key))[moved.fingerprint] = copy
-                    for folder in (source, target):  # moved straight back, it would look unchanged
-                        record = folder.record()._replace(token="")
-                        ledger.records(FOLDERS)[folder.key] = record._asdict()
-                ledger.records(HISTORIES)[move.key] = history.to_record()
+                    self._move_copy(move, moved)
             self._update.save()
+
+    def _move_copy(self, move: Move, moved: Message) -> None:
+        """The folders' records follow our moves, so any other difference is the user's doing."""
+        ledger = self._update.ledger
+        source, target = (self._folders[name] for name in move.way)
+        left = ledger.records(copies_table(source.key)).pop(move.fingerprint, None)
+        flag_bits = Copy(*left).flag_bits if left else 0
+        copy = Copy(move.key, flag_bits, SORTED, target.time_and_size(moved))
+        ledger.records(copies_table(target.key))[moved.fingerprint] = copy
+        for folder in (source, target):  # moved straight back, it would look unchanged
+            ledger.records(FOLDERS)[folder.key] = folder.record()._replace(sync_token="")._asdict()

@@ -1,9 +1,12 @@
 """The record of the moves that `sort` made, kept in the model. It holds no text of any mail."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from spamnb.learning.state import DAY, MOVES
+from spamnb.learning.folders import account_id
+from spamnb.learning.state import MOVES
 from spamnb.store.ledger import Ledger
+from spamnb.units import DAY
 
 KEPT_DAYS = 60
 
@@ -59,3 +62,15 @@ def drop_old_moves(ledger: Ledger, now: float) -> None:
     for move in read_moves(ledger):
         if move.time < now - KEPT_DAYS * DAY:
             move._replace(state="dropped").write(ledger)
+
+
+def runs_to_undo(
+    ledger: Ledger, account_keys: Collection[str] | None, days: int | None, now: float
+) -> set[int]:
+    """The numbers of the runs of so many days, or else of the last run that moved mail."""
+    moves = read_moves(ledger)
+    if account_keys is not None:
+        moves = [move for move in moves if move.account in map(account_id, account_keys)]
+    if days:
+        return {move.run for move in moves if (now - move.time) / DAY <= days}
+    return {move.run for move in moves[-1:]}

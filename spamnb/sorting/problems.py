@@ -4,13 +4,14 @@ import math
 import time
 from typing import NamedTuple
 
-from spamnb.bayes.counts import SPAM, good_and_spam
+from spamnb.bayes.counts import SPAM, UNSURE, good_and_spam
 from spamnb.config import config_path
+from spamnb.history.record import JUNKED, RESCUED
 from spamnb.learning.run import FEWEST_TO_JUDGE
-from spamnb.learning.state import DAY, HISTORIES, History, UserMove
 from spamnb.mailboxes.state import is_notice_due
 from spamnb.store.draft import Draft
 from spamnb.store.ledger import Ledger
+from spamnb.units import DAY
 
 RECORD_DAYS = 30
 _POOR_CATCH = 0.25
@@ -37,13 +38,13 @@ class Record(NamedTuple):
 def record_of(ledger: Ledger) -> Record:
     since = time.time() - RECORD_DAYS * DAY
     moved = rescued = missed = 0
-    for stored in ledger.records(HISTORIES).as_dict().values():
-        if (history := History(*stored)).verdict:
+    for history in ledger.histories.all().values():
+        if history.verdict:
             is_spam = history.verdict == SPAM
-            move = history.user_move if history.user_moved_at >= since else ""
+            move = history.last_move if history.moved_at >= since else ""
             moved += is_spam and (history.sorted_at or history.arrived) >= since
-            rescued += is_spam and move == UserMove.RESCUED
-            missed += not is_spam and move == UserMove.JUNKED
+            rescued += move == RESCUED and (is_spam or history.home == UNSURE)
+            missed += move == JUNKED and not is_spam
     return Record(moved, rescued, missed)
 
 

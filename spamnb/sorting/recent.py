@@ -90,7 +90,7 @@ def judged_unlearned(
     groups = min(len(mails), max(1, math.ceil(_MOST_GROUPS * share)))
     for group in range(groups):
         left_out = {key: entries.pop(key) for key in keys[group::groups] if key in entries}
-        classifier = Classifier.of(draft.model(), draft.ledger.records)
+        classifier = Classifier.of(draft.model(), draft.senders())
         for mail in mails[group::groups]:
             yield mail, *classifier.examine(mail.fetched.mail)
         entries.update(left_out)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from spamnb.bayes.counts import SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError
+from spamnb.history.record import JUNKED, RESCUED, History
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.reading import header_verdict
-from spamnb.learning.state import INBOX, UserMove, history_of
 from spamnb.mailboxes.protocol import Role
 from spamnb.sorting.moves import read_moves
 from spamnb.sorting.recent import RecentMail, judged_unlearned, key_in, recent_mail
@@ -53,7 +53,7 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
             if key in moved or (lists_all and is_delivered):
                 was_moved.add(mail.message.name)
                 mails.append(mail)
-            elif is_reviewed and not _user_has_decided(draft, mail, key):
+            elif is_reviewed and not _user_has_decided(draft.ledger.histories.get(key), mail):
                 mails.append(mail)
 
     found, judged = Review([], []), judged_unlearned(draft, mails)
@@ -67,26 +67,23 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
 
 
 def _is_set_aside(folder: KnownFolder) -> bool:
-    return folder.role is Role.JUNK or folder.folder.use == UNSURE
+    return folder.role is Role.JUNK or folder.folder.special_use == UNSURE
 
 
 def _delivered_as(mail: RecentMail) -> str:
     return header_verdict([*mail.fetched.mail.notes.items()])
 
 
-def _user_has_decided(draft: Draft, mail: RecentMail, key: str) -> bool:
+def _user_has_decided(history: History, mail: RecentMail) -> bool:
     """Whether the mail lies where the user, and not a filter, has put or kept it."""
-    flags, is_junk = mail.fetched.flags, mail.folder.role is Role.JUNK
-    history = history_of(draft.ledger, key)
-    if correction := draft.ledger.corrections.get(key):
-        return (correction.label == SPAM) == is_junk
-    if history.user_move == (UserMove.JUNKED if is_junk else UserMove.RESCUED):
+    flags, is_in_junk = mail.fetched.flags, mail.folder.role is Role.JUNK
+    if history.last_move == (JUNKED if is_in_junk else RESCUED):
         return True
-    if not is_junk and (flags.answered or flags.flagged):
+    if not is_in_junk and (flags.answered or flags.flagged):
         return True
-    # No run may have seen the move yet. But another filter may have overruled our header.
+    # Since the last run it may have left the place where our verdict put it.
     verdict = history.verdict if history.sorted_at else _delivered_as(mail) if flags.seen else ""
-    return bool(verdict) and history.moved_to != INBOX and (verdict == SPAM) != is_junk
+    return bool(verdict) and not history.is_returned and (verdict == SPAM) != is_in_junk
 
 
 def _is_in_doubt(decision: Decision, is_set_aside: bool, is_seen: bool) -> bool:

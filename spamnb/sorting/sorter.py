@@ -1,60 +1,130 @@
-"""One run on one account: learn from it, and plan the moves of its new mail, or their undoing."""
+"""The steps of `sort`, on one account at a time."""
 
-from collections.abc import Collection
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Protocol
 
-from spamnb.learning.folders import account_id
-from spamnb.learning.run import Run
-from spamnb.learning.state import HISTORIES, INBOX
-from spamnb.mailboxes.protocol import Role
-from spamnb.sorting.moves import Move, drop_old_moves, read_moves
-from spamnb.sorting.new_mail import NewMail
-from spamnb.sorting.targets import target_name
-
-
-def plan_moves(run: Run, number: int) -> None:
-    """`number` is the run's, which the accounts of one command share."""
-    new = NewMail(run, [folder for folder in run.folders if folder.folder.role is Role.INBOX])
-    with run.changing():
-        ledger = run.update.ledger
-        for inbox, fingerprint in new.to_judge:
-            key, account = inbox.copies[fingerprint].key, account_id(inbox.account_key)
-            if not (decision := run.decisions.get(key)):
-                continue
-            verdict, target = decision.verdict, target_name(decision, inbox.folder, run.folders)
-            if target or not run.mails[key].history.moved_to:
-                moved_to = verdict if target else ""
-                run.mails.amend(key, verdict=verdict, sorted_at=int(run.now), moved_to=moved_to)
-            if target:
-                way, is_synced = (inbox.folder.name, target), inbox.account.is_synced(inbox.folder)
-                Move(account, fingerprint, key, verdict, *way, run.now, number, is_synced).write(
-                    ledger
-                )
-        new.write(ledger)
-        if new.to_judge:
-            drop_old_moves(ledger, run.now)
+from spamnb.errors import SpamnbError
+from spamnb.learning.folders import KnownFolder, account_id, folder_records
+from spamnb.learning.reader import Hooks
+from spamnb.learning.run import Run, read_folders
+from spamnb.learning.update import ModelOptions, ModelUpdate
+from spamnb.mailboxes.message import Message
+from spamnb.mailboxes.protocol import Account
+from spamnb.mailboxes.state import account_lock
+from spamnb.sorting.mover import Mover
+from spamnb.sorting.moves import Move, read_moves
+from spamnb.sorting.new_mail import record_selection, select_new_mail
+from spamnb.sorting.plan import moves_to_undo, plan_moves, plan_undoing
+from spamnb.sorting.targets import folders_to_sort
+from spamnb.store.file import ModelFile
 
 
-def plan_undoing(run: Run, numbers: Collection[int]) -> None:
-    """Of these runs' moves. Mail that the user has moved on, or deleted, stays where it is."""
-    ours = account_id(run.folders[0].account_key)
-    moves = [m for m in read_moves(run.update.ledger) if m.account == ours and m.run in numbers]
-    moves = [move for move in moves if move.state in ("planned", "moved")]
-    run.include({move.key for move in moves})
-    fingerprints: dict[tuple[str, str], list[str]] = {(move.target, move.key): [] for move in moves}
-    for folder in run.folders:
-        for fingerprint, copy in folder.copies.items():
-            fingerprints.get((folder.folder.name, copy.key), []).append(fingerprint)
-    with run.changing():
-        for move in moves:
-            if move.key not in run.mails or run.mails[move.key].history.user_move:
-                continue
-            if found := fingerprints[move.target, move.key]:
-                move._replace(state="returning", return_fingerprint=found.pop()).write(
-                    run.update.ledger
-                )
-            elif move.state == "planned":
-                move._replace(state="undone").write(run.update.ledger)
-            else:
-                continue
-            history = run.mails[move.key].history._replace(moved_to=INBOX)
-            run.update.ledger.records(HISTORIES)[move.key] = history.to_record()
+class Listener(Protocol):
+    """Whoever tells the user what is going on."""
+
+    def warn(self, message: str) -> None: ...
+
+    def reading(self) -> AbstractContextManager[Callable[[int], None]]:
+        """Gives a function that counts the mails read."""
+
+    def learned(self, run: Run) -> None: ...
+
+    def moved(self, run: Run, move: Move, folder: KnownFolder, message: Message) -> None:
+        """The message now lies in `folder`."""
+
+    def finished(self, run: Run) -> None: ...
+
+
+class Sorter:
+    """`sort` and `undo` return False if another process is sorting the account."""
+
+    def __init__(self, model: str, listener: Listener, jobs: int | None, is_dry_run: bool) -> None:
+        self._model, self._listener = model, listener
+        self._jobs, self._is_dry_run = jobs, is_dry_run
+        self._number = 0
+
+    def begin_new_run(self) -> None:
+        """Else all accounts share one number, so that `--undo` takes back their moves together."""
+        self._number = 0
+
+    def sort(self, account: Account) -> bool:
+        with self._working_on(account, wait=False) as is_ours:
+            if is_ours:
+                self._sort(account)
+            return is_ours
+
+    def undo(self, account: Account, numbers: Collection[int]) -> bool:
+        with self._working_on(account, wait=True) as is_ours:
+            run = self._read(account)
+            moves = moves_to_undo(run, numbers)
+            run.include({move.key for move in moves})
+            with run.locked():
+                run.teach_old_mail()
+                run.judge_new_mail()
+                plan_undoing(run, moves)
+                run.teach_new_mail_and_save()
+            self._move(run)
+            return is_ours
+
+    def has_worked(self, account: Account) -> bool:
+        """If not, what sounds like a busy server may well be a wrong login."""
+        ours, ledger = account_id(account.config.key), ModelUpdate(ModelOptions(self._model)).ledger
+        return any(f.account == ours and f.was_complete for f in folder_records(ledger).values())
+
+    def _sort(self, account: Account) -> None:
+        run = self._read(account)
+        selection = select_new_mail(run)
+        run.judge_too([(mail.folder, mail.message.fingerprint) for mail in selection.to_judge])
+        with run.locked():
+            run.teach_old_mail()
+            run.judge_new_mail()
+            plan_moves(run, selection.to_judge, self._run_number(run))
+            record_selection(run, selection)
+            run.teach_new_mail_and_save()
+        self._listener.learned(run)
+        self._move(run)
+
+    def _read(self, account: Account) -> Run:
+        update = ModelUpdate(ModelOptions(self._model))
+        folders = folders_to_sort(account, update.ledger)
+        with self._listener.reading() as progress:
+            hooks = Hooks(self._listener.warn, progress, self._jobs, keeps_to_budget=True)
+            return read_folders(update, folders, hooks)
+
+    def _run_number(self, run: Run) -> int:
+        if not self._number:
+            self._number = 1 + max((move.run for move in read_moves(run.update.ledger)), default=0)
+        return self._number
+
+    def _move(self, run: Run) -> None:
+        """A folder's fault is raised last, once all that could be sorted has been."""
+        Mover(run.update, run.folders).carry_out(lambda *made: self._listener.moved(run, *made))
+        self._listener.finished(run)
+        if faults := sorted(run.faults(), key=lambda fault: fault.is_passing):
+            raise faults[0]
+
+    @contextmanager
+    def _working_on(self, account: Account, wait: bool) -> Iterator[bool]:
+        account.is_dry_run = self._is_dry_run
+        lock = nullcontext(True) if self._is_dry_run else account_lock(account.config.key, wait)
+        try:
+            with lock as is_ours:
+                yield is_ours
+        except SpamnbError as error:
+            error.is_passing = error.is_passing and self.has_worked(account)
+            raise
+
+
+@contextmanager
+def scratch_copy(model: str) -> Iterator[str]:
+    """A dry run learns into a copy of the model, so that it can judge as the real run would."""
+    with tempfile.TemporaryDirectory(prefix="spamnb-") as folder:
+        copy = os.path.join(folder, "model.joblib")
+        if os.path.exists(model):
+            ModelFile(model)  # so that an error names the user's file
+            shutil.copyfile(model, copy)
+        yield copy

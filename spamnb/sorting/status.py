@@ -13,7 +13,6 @@ from spamnb.errors import SpamnbError
 from spamnb.learning.folders import KnownFolder, account_id, known_folders
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.reading import header_verdict
-from spamnb.learning.state import DAY
 from spamnb.learning.summary import FolderSummary
 from spamnb.learning.update import RUNS
 from spamnb.mailboxes.accounts import open_account
@@ -22,10 +21,11 @@ from spamnb.mailboxes.protocol import Role
 from spamnb.scoring.fitted import Fit
 from spamnb.sorting.accounts import read_model, trained_accounts, unnamed_servers
 from spamnb.sorting.moves import read_moves
-from spamnb.sorting.new_mail import read_progress
 from spamnb.sorting.problems import Problem, Record, model_problems, record_of, record_problems
+from spamnb.sorting.progress import read_progress
 from spamnb.sorting.recent import recent_mail
 from spamnb.store.ledger import Ledger
+from spamnb.units import DAY
 
 RECENT_DAYS = 7
 _STALE_AFTER = 14 * DAY

@@ -25,7 +25,10 @@ Run = Callable[[Account], bool]
 
 
 class _Watched:
-    def __init__(self, account: Account, run: Run, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, account: Account, run: Run, warn: Callable[[str], None], has_worked_before: bool
+    ) -> None:
+        self._has_worked_before = has_worked_before
         self.idle: socket.socket | None = None
         self.next_look = self._next_run = 0.0
         self._account, self._run, self._warn = account, run, warn
@@ -46,7 +49,8 @@ class _Watched:
             may_pass = isinstance(error, ImapError | Unlisted) or self._has_worked
             if isinstance(error, LoginRefused) or not may_pass:
                 raise
-            if not (error.is_passing or self._has_warned):
+            is_passing = error.is_passing and (self._has_worked or self._has_worked_before)
+            if not (is_passing or self._has_warned):
                 self._warn(f"{str(error).partition('; run again')[0]}; still watching")
                 self._has_warned = True
             pause = min(FIRST_RETRY_SECONDS * 2**self._failures, RUN_SECONDS)
@@ -71,14 +75,19 @@ class _Watched:
     def _listen(self) -> None:
         pause = LOCAL_POLL_SECONDS
         if isinstance(self._account, ImapAccount):
-            self.idle, has_news = self._account.start_idle()  # `token` left the inbox open
+            self.idle, has_news = self._account.start_idle()  # `sync_token` left the inbox open
             pause = 0 if has_news else RUN_SECONDS if self.idle else SERVER_POLL_SECONDS
         self.next_look = min(self._next_run, time.monotonic() + pause)
 
 
-def watch(accounts: Sequence[Account], run: Run, warn: Callable[[str], None]) -> NoReturn:
+def watch(
+    accounts: Sequence[Account],
+    run: Run,
+    warn: Callable[[str], None],
+    has_worked: Callable[[Account], bool],
+) -> NoReturn:
     """`run` sorts one account, or returns False if another process is doing so."""
-    watched = [_Watched(account, run, warn) for account in accounts]
+    watched = [_Watched(account, run, warn, has_worked(account)) for account in accounts]
     while True:
         pause = max(0, min(one.next_look for one in watched) - time.monotonic())
         woken, _, _ = select.select([one.idle for one in watched if one.idle], [], [], pause)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from spamnb.bayes.counts import SPAM
+from spamnb.history.record import FILED, JUNKED, RESCUED, History
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.reading import header_verdict
-from spamnb.learning.state import UserMove, history_of
-from spamnb.sorting.moves import read_moves
+from spamnb.sorting.moves import Move, read_moves
 from spamnb.sorting.recent import RecentMail, fetched_mail, key_in, recent_mail
 from spamnb.store.draft import Draft
 
 _USER_MOVES = {
-    UserMove.RESCUED: "you rescued it",
-    UserMove.JUNKED: "you junked it",
-    UserMove.FILED: "you moved it",
+    RESCUED: "you rescued it",
+    JUNKED: "you junked it",
+    FILED: "you moved it",
 }
 
 
@@ -23,7 +23,7 @@ def find_mail(
     """Newest first, and each mail once, in the folder that counts for it."""
     moved = {move.key for move in read_moves(draft.ledger) if move.time >= since}
     found: dict[str, RecentMail] = {}
-    for folder in sorted(folders, key=lambda folder: folder.rank):
+    for folder in sorted(folders, key=lambda folder: folder.precedence):
         matches = [
             mail.message._replace(content=None) if folder.is_remote else mail.message
             for mail in recent_mail(folder, since, moved, headers_only=True)
@@ -40,22 +40,30 @@ def find_mail(
 def events(draft: Draft, mail: RecentMail) -> Iterator[tuple[float, str]]:
     """When, and what was done. A time of 0 is not known."""
     key = key_in(draft, mail)
-    history = history_of(draft.ledger, key)
+    history = draft.ledger.histories.get(key)
     moves = [move for move in read_moves(draft.ledger) if move.key == key]
-    if verdict := header_verdict([*mail.fetched.mail.notes.items()]):
+    verdict = header_verdict([*mail.fetched.mail.notes.items()])
+    if verdict:
         yield mail.time, f"it was delivered with the verdict {verdict}"
+    yield from _sorting_events(history, moves)
+    if not (verdict or history.sorted_at):
+        yield 0, "spamnb gave it no verdict"
+        if mail.folder.label == SPAM and not history.last_move:
+            yield 0, "you or another filter put it there"
+    if history.is_returned and not any(move.state == "undone" for move in moves):
+        yield 0, "it is not in junk, but nothing shows that you rescued it"
+    if history.last_move:
+        yield history.moved_at, _USER_MOVES[history.last_move]
+    if label := draft.ledger.label_of(key):
+        yield 0, f"it is learned as {label}"
+
+
+def _sorting_events(history: History, moves: Sequence[Move]) -> Iterator[tuple[float, str]]:
     for move in moves:
         done = "has yet to move" if move.state == "planned" else "moved"
         yield move.time, f"sort judged it {move.verdict}, and {done} it to {move.target}"
         if move.state == "undone":
             yield 0, "sort --undo took that back"
     if history.sorted_at and not moves:
-        place = "moved it" if history.moved_to else "left it in the inbox"
+        place = "moved it" if history.was_moved_by_sort else "left it in the inbox"
         yield history.sorted_at, f"sort judged it {history.verdict}, and {place}"
-    if not (verdict or history.sorted_at):
-        is_others = mail.folder.label == SPAM and not history.user_move
-        yield 0, "spamnb gave it no verdict" + ("; you or another filter put it there" * is_others)
-    if history.user_move:
-        yield history.user_moved_at, _USER_MOVES[UserMove(history.user_move)]
-    if entry := draft.ledger.entries.get(key):
-        yield 0, f"it is learned as {entry.label}"

@@ -10,7 +10,13 @@ from typing import Any, BinaryIO
 
 from spamnb.config import link_usual_model
 from spamnb.errors import SpamnbError
-from spamnb.store.format2 import COMMIT_START, PROTOCOL, Format2, commit_record
+from spamnb.store.journaled import (
+    PROTOCOL,
+    VERSION,
+    VERSION_AT,
+    JournaledFile,
+    versioned_commit_record,
+)
 from spamnb.store.model import CountChange
 
 
@@ -53,7 +59,7 @@ def may_append(path: str) -> bool:
     return os.stat(path).st_nlink == 1 and os.access(path, os.W_OK)
 
 
-def append(path: str, stored: Format2, changes: list[CountChange], records: Any) -> None:
+def append(path: str, stored: JournaledFile, changes: list[CountChange], records: Any) -> None:
     """Call it with the lock held. Nobody sees the change until the commit record is written."""
     plain = [(sign, label, public, tuple(mail)) for sign, label, public, mail in changes]
     change = {"changes": plain, "records": records}
@@ -76,11 +82,11 @@ def append(path: str, stored: Format2, changes: list[CountChange], records: Any)
             with suppress(OSError):
                 file.truncate(end)
             raise
-        os.pwrite(file.fileno(), commit_record(stored.tail_start, tail), COMMIT_START)
+        os.pwrite(file.fileno(), versioned_commit_record(stored.tail_start, tail), VERSION_AT)
         file.truncate(stored.tail_start + len(tail))
         os.fsync(file.fileno())
         stored.file.status = os.fstat(file.fileno())
-    stored.tail = tail
+    stored.tail, stored.version = tail, VERSION
     stored.journal.append(change)
     stored.changes += changes
 

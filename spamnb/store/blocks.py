@@ -10,7 +10,7 @@ from array import array
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from spamnb.store.format2 import Format2
+from spamnb.store.journaled import JournaledFile
 from spamnb.store.spool import Spool
 from spamnb.store.terms import HashedMail, id_type
 
@@ -50,7 +50,7 @@ def sizes_and_gaps(packed: bytes, mails: int) -> tuple[memoryview, memoryview]:
 class Blocks:
     """Those of a file. The last one that was opened is remembered."""
 
-    def __init__(self, stored: Format2) -> None:
+    def __init__(self, stored: JournaledFile) -> None:
         self._stored, self._read, self._contents = stored, stored.file.read, stored.contents
         self._ids: dict[str, bytes] = {}
         self._last: dict[tuple[str, int], Block] = {}

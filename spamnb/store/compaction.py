@@ -10,9 +10,8 @@ from xxhash import xxh3_64
 
 from spamnb.scoring.fit import fit
 from spamnb.scoring.fitted import Arrival
-from spamnb.senders.book import SENDERS
-from spamnb.senders.standing import Note, arrivals
-from spamnb.store.format2 import COMMIT_END, COMMIT_START, PROTOCOL, VERSION, commit_record
+from spamnb.senders.arrivals import arrivals
+from spamnb.store.journaled import COMMIT_END, COMMIT_START, PROTOCOL, VERSION, commit_record
 from spamnb.store.ledger import Ledger
 from spamnb.store.model import Settings
 from spamnb.store.recount import Recount
@@ -53,9 +52,7 @@ def write_compacted(
 
 def arrivals_of(ledger: Ledger) -> list[Arrival]:
     """In the order of the ledger's entries."""
-    notes, labels = ledger.records(SENDERS).as_dict(), ledger.entries.labels()
-    found = dict(arrivals({key: (Note(*note), labels.get(key)) for key, note in notes.items()}))
-    return [found.get(key, Arrival()) for key in labels]
+    return arrivals(ledger.histories.all(), ledger.entries.labels())
 
 
 class _Part:

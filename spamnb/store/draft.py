@@ -9,10 +9,11 @@ from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.errors import SpamnbError
 from spamnb.scoring.fitted import is_fit_current, unfitted
 from spamnb.scoring.judge import needs_own_ham
+from spamnb.senders.book import ModelMail, Senders
 from spamnb.store.atomic import append, may_append, replacing
 from spamnb.store.blocks import zstd
-from spamnb.store.file import ModelFile, signature_at, site_file, with_site
-from spamnb.store.format2 import Format2
+from spamnb.store.file import ModelFile, senders_with_site, signature_at, site_file, with_site
+from spamnb.store.journaled import JournaledFile
 from spamnb.store.ledger import MAILS, Ledger, Packed
 from spamnb.store.model import CountChange, Model, Settings
 from spamnb.store.spool import Spool
@@ -49,9 +50,11 @@ class Draft:
         self._spool = Spool()
 
     @property
-    def _stored(self) -> Format2 | None:
+    def _stored(self) -> JournaledFile | None:
         """None where there is no journal to append to."""
-        return self.file.stored if self.file and isinstance(self.file.stored, Format2) else None
+        return (
+            self.file.stored if self.file and isinstance(self.file.stored, JournaledFile) else None
+        )
 
     def is_current(self, path: str) -> bool:
         """Whether no other process has made or changed the file since it was opened or saved."""
@@ -84,6 +87,10 @@ class Draft:
             fit = self.file.stored.model().fit if self.file else unfitted(counts.mails)
             own = Model(self.settings, counts, fit)
         return with_site(own._replace(settings=self.settings), site_file(self.settings.site))
+
+    def senders(self) -> Senders:
+        own = ModelMail(self.ledger.histories, self.ledger.label_of)
+        return senders_with_site(own, site_file(self.settings.site))
 
     @property
     def is_compaction_due(self) -> bool:
@@ -149,7 +156,7 @@ def prepare_to_compact() -> None:
     import spamnb.store.compaction  # noqa: F401
 
 
-def _needs_new_fit(stored: Format2, new: list[CountChange]) -> bool:
+def _needs_new_fit(stored: JournaledFile, new: list[CountChange]) -> bool:
     """Another version made the fit, or a tenth of the spam or of the own good mail has changed."""
     if not is_fit_current(stored.contents["fit"]):
         # Under Dovecot's limit a large model's compaction would fail again at every correction.

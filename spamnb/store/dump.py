@@ -16,7 +16,7 @@ from spamnb.scoring.fitted import is_fit_current
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft, Sizes
 from spamnb.store.file import ModelFile
-from spamnb.store.format2 import VERSION, Format2
+from spamnb.store.journaled import VERSION, JournaledFile
 from spamnb.store.ledger import Entry, Ledger, Packed, identity_of
 from spamnb.store.model import Settings
 from spamnb.store.recount import terms_of
@@ -62,7 +62,7 @@ def _lines(file: ModelFile, ledger: Ledger) -> Iterator[str]:
         yield f"setting\t{name}\t{_json(value)}"
 
     state = []
-    if isinstance(file.stored, Format2):
+    if isinstance(file.stored, JournaledFile):
         state.append(f"state\tfit\t{json.dumps(file.stored.contents['fit'], sort_keys=True)}")
     for number, (key, entry) in enumerate(entries.items()):
         facts = [key, entry.label, entry.version, entry.time, entry.public, entry.path, number]
@@ -109,12 +109,13 @@ def _json(value: object) -> str:
 def load_dump(lines: Iterable[str], path: str) -> Sizes:
     """Replace the model at `path`, which is kept as a backup, once the dump has proved whole."""
     from spamnb.legacy.dump1 import Format1Reader
+    from spamnb.legacy.format2 import convert_records
 
     texts = (text for line in lines if (text := line.rstrip()))
     first = next(texts, "")
     if not (first.startswith(_FIRST) and first.removeprefix(_FIRST).isdecimal()):
         raise SpamnbError("the input is not a spamnb dump; make one with `spamnb dump`")
-    readers = {f"{_FIRST}1": Format1Reader, f"{_FIRST}2": DumpReader}
+    readers = {f"{_FIRST}1": Format1Reader, f"{_FIRST}2": DumpReader, f"{_FIRST}3": DumpReader}
     if first not in readers:
         raise SpamnbError("the dump is from a newer spamnb; upgrade spamnb")
     reader = readers[first]()
@@ -124,6 +125,8 @@ def load_dump(lines: Iterable[str], path: str) -> Sizes:
         raise SpamnbError(
             "the dump is damaged or was edited; load one as `spamnb dump` wrote it"
         ) from None
+    if first != f"{_FIRST}{VERSION}":
+        convert_records(reader.draft.ledger.records, reader.draft.ledger.table_names())
     with locked(path) as real:
         return reader.draft.rewrite(real, backup=True, fit=reader.fit)
 

@@ -1,20 +1,20 @@
 """A model file of any format, as it was when it was opened."""
 
 import os
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Union
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from spamnb.errors import SpamnbError
-from spamnb.store.format2 import VERSION, Format2
+from spamnb.history.table import HISTORIES, Histories
+from spamnb.senders.book import ModelMail, Senders
+from spamnb.store.journaled import VERSION, JournaledFile
 from spamnb.store.model import Model, SummedCounts
 from spamnb.store.opened import OpenFile
 from spamnb.store.records import Records
+from spamnb.store.stored import MAILS, Stored, label_in
 
 if TYPE_CHECKING:
-    from spamnb.legacy.format1 import Format1
     from spamnb.store.ledger import Ledger
-
-Stored = Union["Format1", Format2]
 
 
 class ModelFile:
@@ -52,7 +52,27 @@ class ModelFile:
         from spamnb.store.ledger import Ledger  # a delivery needs none of it
 
         self.check_ledger()
-        return Ledger(self.stored)
+        ledger = Ledger(self.stored)
+        if self.stored.version < VERSION:
+            from spamnb.legacy.format2 import convert_records
+
+            convert_records(ledger.records, ledger.table_names())
+        return ledger
+
+    def senders(self) -> Senders:
+        return senders_with_site(self.mail, self.site)
+
+    @cached_property
+    def mail(self) -> ModelMail:
+        """A table is read only when it is first needed."""
+        records = cache(self.stored.records)
+        if self.stored.version < VERSION:
+            from spamnb.legacy.format2 import UnconvertedHistories
+
+            histories: Histories = UnconvertedHistories(records)
+        else:
+            histories = Histories(records(HISTORIES))
+        return ModelMail(histories, lambda key: label_in(records(MAILS), key))
 
 
 def _read_format(file: OpenFile) -> Stored:
@@ -60,8 +80,8 @@ def _read_format(file: OpenFile) -> Stored:
     if version is None or version > VERSION:
         raise SpamnbError(f"the model {file.path} is from a newer spamnb; upgrade spamnb")
     try:
-        if version == VERSION:
-            return Format2(file)
+        if version in (2, VERSION):
+            return JournaledFile(file)
         if version == 1:
             from spamnb.legacy.format1 import Format1
 
@@ -77,6 +97,10 @@ def with_site(own: Model, site: ModelFile | None) -> Model:
         return own
     _, counts, fit = site.shared_model
     return Model(own.settings, SummedCounts(counts, own.counts), fit)
+
+
+def senders_with_site(own: ModelMail, site: ModelFile | None) -> Senders:
+    return Senders(own, site.mail) if site else Senders(own)
 
 
 def site_file(path: str) -> ModelFile | None:

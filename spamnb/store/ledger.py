@@ -4,15 +4,17 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import WORD, Features
+from spamnb.history.table import HISTORIES, Histories
 from spamnb.store.blocks import Blocks, StoredTerms
-from spamnb.store.file import Stored
-from spamnb.store.format2 import Format2
+from spamnb.store.journaled import JournaledFile
 from spamnb.store.records import Changes, Records, pack_records, to_json
 from spamnb.store.spool import Spooled, fetch
+from spamnb.store.stored import MAILS as MAILS
+from spamnb.store.stored import Stored, label_in
 from spamnb.store.terms import HashedMail, unpack
 
-MAILS, CORRECTIONS, HISTORY = "mails", "corrections", "history"
-"""The tables of records that the store itself keeps."""
+HISTORY = "history"
+"""The table of records that tells which formats the model has been through."""
 FORMAT_1_KEYS = "format 1 keys"
 
 Packed = bytes | Spooled | StoredTerms
@@ -44,15 +46,6 @@ class Entry(NamedTuple):
         return [self.label, self.version, self.time, int(self.public), self.path, place]
 
 
-class Correction(NamedTuple):
-    """The user's word on one mail, which outranks the folder that it lies in."""
-
-    label: str | None
-    """None for a mail that is to stay forgotten."""
-    folder: str | None
-    """The class of the folder that the mail was last seen in, if it has been seen."""
-
-
 class Entries(MutableMapping[str, Entry]):
     """By key: the mail's identity, and for text without headers "+" and a hash of its path."""
 
@@ -61,7 +54,7 @@ class Entries(MutableMapping[str, Entry]):
         self.start_from(stored)
 
     def start_from(self, stored: Stored | None) -> None:
-        self._places = Blocks(stored) if isinstance(stored, Format2) else stored
+        self._places: Any = Blocks(stored) if isinstance(stored, JournaledFile) else stored
         self._current: dict[str, Entry] = {}
         self._saved: dict[str, Entry | None] = {}
 
@@ -114,8 +107,7 @@ class Ledger:
         self._stored = stored
         self._tables: dict[str, Records] = {}
         self.entries = Entries(self.records(MAILS), stored)
-        self.corrections: MutableMapping[str, Correction] = self.records(CORRECTIONS)
-        self.records(CORRECTIONS).make_value = Correction._make
+        self.histories = Histories(self.records(HISTORIES))
 
     def records(self, name: str) -> Records:
         """A named table of JSON values that is saved with the model. Assign to change a value."""
@@ -123,8 +115,8 @@ class Ledger:
             self._tables[name] = self._stored.records(name) if self._stored else Records()
         return self._tables[name]
 
-    def drop(self, name: str) -> None:
-        self.records(name).clear()
+    def label_of(self, key: str) -> str | None:
+        return label_in(self.records(MAILS), key)
 
     def keys_starting(self, prefix: str) -> list[str]:
         return self.records(MAILS).keys_starting(prefix)

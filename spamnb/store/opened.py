@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from spamnb.errors import SpamnbError
 
 _CURE = "restore a backup with `spamnb load`, or start over with `spamnb train --fresh CORPUS`"
-_MARKS = (b"spamnb\0\0", b"spamnb\0\2")
+_MARKS = (b"spamnb\0\0", b"spamnb\0\2", b"spamnb\0\3")
 _VERSION = b"X\x07\0\0\0versionq\x03K"
 _START = b"\x80\x03}q\0(X\x06\0\0\0formatq\x01X\x06\0\0\0spamnbq\x02" + _VERSION
 OPENING_BYTES = len(_START) + 1

@@ -1,7 +1,7 @@
 """A stored table of JSON values, in which one key can be found without reading the others."""
 
 from codecs import getdecoder, getencoder
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 _SEARCHES_BEFORE_SPLITTING = 200
@@ -20,14 +20,13 @@ class Records(MutableMapping[str, Any]):
         self._searches = 0
         self._saved: dict[str, str | None] = {}
         """What each key that has been assigned to held before."""
-        self.make_value: Callable[[Any], Any] = lambda parsed: parsed
 
     def __getitem__(self, key: str) -> Any:
         if (text := self.text(key)) is None:
             raise KeyError(key)
         import json  # most deliveries find no key, and need not load it
 
-        return self.make_value(json.loads(text))
+        return json.loads(text)
 
     def __setitem__(self, key: str, value: Any) -> None:
         self._set_text(key, to_json(value))

@@ -116,7 +116,7 @@ def test_a_correction_made_while_a_run_reads_is_kept(account):
 @pytest.mark.parametrize("target", ["", ".Archive", ".Lists.x"])
 @pytest.mark.parametrize("run_between", [True, False])
 def test_a_rescue_into_any_good_folder_is_a_correction(account, target, run_between):
-    path = account.add(".Junk", "spam", None, top="X-Spamnb: spam; x\n")
+    path, _ = (account.add(".Junk", "spam", None, top="X-Spamnb: spam; x\n") for _ in range(2))
     if run_between:
         assert account.gain() == {}
     path = account.move(path, target, flags="")
@@ -234,6 +234,7 @@ def test_a_forged_verdict_does_not_make_spam_ham(account, verdict, flags):
 def test_on_a_host_that_stamps_all_mail_a_stamp_below_received_shows_a_rescue(account):
     for _ in range(20):
         account.add("", "ham", None, below="X-Spamnb: ham; x\n")
+    account.add(".Junk", "spam", None, below="X-Spamnb: spam; x\n")
     account.add("", "spam", below="X-Spamnb: spam; x\n")
     assert account.gain() == {"ham": 1}
 
@@ -383,16 +384,18 @@ def test_people_you_have_written_to_are_at_worst_unsure(account, model_path):
         assert verdict(raw) == "spam"
 
 
-def test_junking_their_mail_withdraws_the_pass_until_it_is_rescued(account):
-    account.add(".Sent", sent_to("bob@example.org"))
+def test_junking_two_of_their_mails_stops_a_correspondent_until_one_is_rescued(account):
+    account.add(".Sent", sent_to("bob@example.org"), days=9)
     theirs = mail().replace(b"ann@example.com", b"bob@example.org")
     account.add(".Junk", b"Authentication-Results: mx; dmarc=fail\n" + theirs + b"forged")
-    path, probe = account.add("", theirs), spam_from("bob@example.org")
-    for folder, expected in (("", "unsure"), (".Junk", "spam"), (".Archive", "unsure")):
-        path = account.move(path, folder)
+    paths = [account.add("", theirs + b"%d" % number) for number in range(2)]
+    probe = spam_from("bob@example.org")
+    for at, folder, expected in (
+        (0, "", "unsure"),
+        (0, ".Junk", "unsure"),
+        (1, ".Junk", "spam"),
+        (0, ".Archive", "unsure"),
+    ):
+        paths[at] = account.move(paths[at], folder)
         account.train()
         assert verdict(probe) == expected
-    spamnb.train(sources=[("spam", path)])
-    assert verdict(probe) == "spam"
-    spamnb.forget([path])
-    assert verdict(probe) == "unsure"

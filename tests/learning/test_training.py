@@ -224,7 +224,7 @@ def test_keep_bounds_the_model_to_the_newest_mails(home, model_path):
 
 def test_a_bounded_model_does_not_pile_up_corrections(model_path):
     spamnb.train(sources=[("spam", about("spam", n)) for n in range(9)], keep=2)
-    assert len(ModelFile(str(model_path)).ledger().corrections) == 2
+    assert len(ModelFile(str(model_path)).ledger().histories.keys()) == 2
 
 
 def test_short_and_attachment_only_mail_is_learned():

@@ -1,13 +1,13 @@
 """The files in tests/formats are never made anew: they stand for models that users have."""
 
 import json
-import re
 import shutil
 
 import pytest
 from helpers import HAM, ROOT, SPAM, classes, classified, counts, failure, output, run
 
 from spamnb.features.fields import FIELDS
+from spamnb.history.record import FORGOTTEN
 from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
 
@@ -29,8 +29,9 @@ def assert_holds_all_of(dump, path):
         key, *stored = json.loads(facts)[:6]
         assert list(ledger.entries[key][:5]) == stored
     for (facts,) in lines_of(dump, "state", "correction"):
-        key, *correction = json.loads(facts)
-        assert list(ledger.corrections[key]) == correction
+        key, label, folder = json.loads(facts)
+        history = ledger.histories.get(key)
+        assert (history.correction, history.corrected_in) == (label or FORGOTTEN, folder)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -46,11 +47,11 @@ def test_a_released_model_and_its_dump_open_whole(name, home, model_path):
     assert stored.read_bytes() == (FORMATS / f"{name}.joblib").read_bytes()
 
 
-def test_format_1_becomes_format_2_at_its_first_change(home):
+def test_format_1_becomes_format_3_at_its_first_change(home):
     stored = home / shutil.copy(FORMATS / "1.joblib", home)
     textbook = classified(SPAM, "--alpha", 1, "--model", stored)["scores"]
     run("train", "--ham", "-", "--model", stored, stdin=HAM)
-    assert ModelFile(str(stored)).version == 2
+    assert ModelFile(str(stored)).version == 3
     assert classes("--model", stored) == {"ham": 5, "spam": 2}
     run("forget", "-", "--model", stored, stdin=HAM)
     assert_holds_all_of((FORMATS / "1.dump").read_text(), stored)
@@ -70,15 +71,18 @@ def test_damage_to_format_1_is_noticed(home):
         assert "damaged" in failure("inspect", "--model", "bad")
 
 
-def test_a_model_of_format_2_dumps_as_it_did_with_its_journal():
+def test_a_model_of_format_2_dumps_its_mails_as_it_did_with_its_journal():
+    def mails(dump):
+        rows = lines_of(dump, "mail")
+        terms = [json.loads(row[3]) for row in rows]
+        return [row[:3] for row in rows], [[held.get(field) for field in FIELDS] for held in terms]
+
     stored = FORMATS / "2.joblib"
     assert ModelFile(str(stored)).stored.changes
-    released = re.sub(r'"(prefix|line|length)":"\w+",', "", (FORMATS / "2.dump").read_text())
-    # The last line is the checksum, which changes with the fields that are no longer scored.
-    assert output("dump", "--model", stored).splitlines()[:-1] == released.splitlines()[:-1]
+    assert mails(output("dump", "--model", stored)) == mails((FORMATS / "2.dump").read_text())
 
 
-def test_a_fold_drops_the_fields_that_are_no_longer_scored(home):
+def test_a_compaction_drops_the_fields_that_are_no_longer_scored(home):
     stored = str(home / shutil.copy(FORMATS / "2.joblib", home))
     draft = Draft(stored)
     assert draft.model().counts.total("prefix", "spam")

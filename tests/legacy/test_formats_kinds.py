@@ -15,11 +15,11 @@ import pytest
 from helpers import HAM, ROOT, SPAM, about, make_corpus, write
 
 import spamnb
+from spamnb.history.record import FORGOTTEN, History
 from spamnb.learning.correction import correct
 from spamnb.store.draft import Draft
 from spamnb.store.dump import dump_lines, load_dump
 from spamnb.store.file import ModelFile
-from spamnb.store.ledger import Correction
 
 FORMATS = ROOT / "tests/formats"
 MIXED = {"ham": 5, "spam": 6, "work": 7}
@@ -77,7 +77,7 @@ def test_a_forgotten_text_stays_forgotten(home, model_path):
     identity, mark = sha256(b"\n\nsecret"), sha256(os.fsencode(text))
     draft = Draft(str(model_path))
     key = f"{identity.hexdigest()[:32]}+{mark.hexdigest()[:12]}"
-    draft.ledger.corrections[key] = Correction(None, "ham")
+    draft.ledger.histories.put(key, History(correction=FORGOTTEN, corrected_in="ham"))
     draft.save(str(model_path))
     assert spamnb.train(sources=[("ham", text.parent)]).classes == MIXED
 

@@ -75,7 +75,7 @@ def test_the_configured_unsure_folder_teaches_nothing_unless_it_was_thrown_away(
     config = AccountConfig("", "", unsure="Maybe")
     for name in ("Maybe", "INBOX.maybe", "Junk/Maybe"):
         assert describe_folder(name, "", config)[2:] == ("skipped", "unsure", None, "config")
-    assert describe_folder("Trash/Maybe", "", config).use == "trash"
+    assert describe_folder("Trash/Maybe", "", config).special_use == "trash"
     assert describe_folder("Maybe later", "", config).role == "good"
 
 

@@ -142,7 +142,7 @@ def test_on_gmail_views_are_ignored_and_an_archived_mail_keeps_its_stamp(provide
     provider.add("INBOX", HAM)
     provider.label(HAM, "INBOX", "[Gmail]/All Mail", is_in_inbox=True)
     with provider.open() as account:
-        ignored = [(f.name, f.role, f.use) for f in account.folders() if f.is_ignored]
+        ignored = [(f.name, f.role, f.special_use) for f in account.folders() if f.is_ignored]
         assert sorted(ignored) == [
             ("[Gmail]/Important", Role.SKIPPED, "view"),
             ("[Gmail]/Starred", Role.SKIPPED, "view"),
@@ -163,7 +163,10 @@ def test_a_shared_namespace_may_have_the_empty_prefix(provider):
     for name in ("INBOX/Own", "user/bob"):
         provider.user.client.create_folder(name)
     with provider.open() as account:
-        assert {f.name for f in account.folders() if f.use != "shared"} == {"INBOX", "INBOX/Own"}
+        assert {f.name for f in account.folders() if f.special_use != "shared"} == {
+            "INBOX",
+            "INBOX/Own",
+        }
 
 
 @only_at("gmail")
@@ -185,7 +188,7 @@ def test_exchanges_items_are_known_in_any_language_and_sampled_once_a_day(provid
     for _ in range(2):
         provider.commands.clear()
         with provider.open() as account:
-            assert {f.name for f in account.folders() if f.use == "items"} == {
+            assert {f.name for f in account.folders() if f.special_use == "items"} == {
                 "Calendar",
                 "Kontakte",
             }

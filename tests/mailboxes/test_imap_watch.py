@@ -33,7 +33,7 @@ def watch_until_mail_comes(provider):
 
     warnings = []
     with provider.open() as account, pytest.raises(MailSeen):
-        watch.watch([account], run, warnings.append)
+        watch.watch([account], run, warnings.append, has_worked=lambda _: True)
     return warnings
 
 
@@ -58,7 +58,7 @@ def test_it_outlives_a_busy_server_from_the_start(provider, command, has_lasted,
 
 def test_a_wrong_password_ends_it(provider):
     with pytest.raises(SpamnbError, match="refused the login"):
-        watch.watch([provider.user.account(provider.url, "echo hunter2")], bool, pytest.fail)
+        watch.watch([provider.user.account(provider.url, "echo hunter2")], bool, pytest.fail, bool)
 
 
 @pytest.mark.parametrize("form", ["* 1 EXISTS\r\n{}", "{}* 1 EXISTS\r\n"])

@@ -108,7 +108,7 @@ def test_a_rescue_can_be_taken_back(host):
     transfer(host, "move", "Junk", "INBOX", CALLED_SPAM + SPAM)
     assert learned(host) == {"ham": 1}
     imap(host, "select_folder('INBOX')", "move('1:*', 'Junk')")
-    assert learned(host) == {"spam": 1}
+    assert learned(host) == {}
 
 
 def test_a_move_by_sort_teaches_nothing_and_nor_does_its_undoing(host):

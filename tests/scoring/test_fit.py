@@ -115,7 +115,7 @@ def test_each_block_has_a_third_of_each_kind_of_mail_in_time_order():
 
 
 def test_the_cut_worked_by_hand():
-    ham, spam = [-5.0] * 97 + [1, 2, 6], [0.0] * 5 + [9.0] * 20
+    ham, spam = [-5.0] * 95 + [0, 1, 3, 4, 6], [0.0] * 5 + [9.0] * 20
     assert fit_scores(ham, spam).cut == pytest.approx(3 + 26.5 * math.sqrt(0.02) - 1.75, abs=1e-4)
 
 
@@ -125,28 +125,21 @@ def test_the_cut_stays_above_good_mail_that_is_close_to_spam():
 
 def test_open_senders_mail_raises_their_own_cut_alone():
     ham, spam = held([-3.0] * 2900), held([3.0] * 200 + [12.0] * 800)
-    plain = fitting.fit_scores(ham + held([-1.0] * 100, is_open=True), spam)
-    bulky = fitting.fit_scores(ham + held([7.0] * 100, is_open=True), spam)
+    plain = fitting.fit_scores(ham + held([-1.0] * 100, signs=1), spam)
+    bulky = fitting.fit_scores(ham + held([7.0] * 100, signs=1), spam)
     assert plain.open_margin == 2.5
     assert bulky.cut < 7 < bulky.cut + bulky.open_margin
     assert bulky.ham_lost < 0.001
 
 
-def test_a_rescued_mail_is_never_taken_for_misfiled():
-    ham, spam = held(normal(-4, 1, 100)), held(normal(7, 1, 100))
-    slips, rescues = held([9.0] * 3), held([9.0] * 3, is_rescued=True)
-    assert fitting.fit_scores(ham + slips, spam).cut < 7 < 9
-    assert fitting.fit_scores(ham + rescues, spam).cut > 9
-
-
 def test_the_catch_to_expect_is_that_of_the_whole_rule():
-    spam = held([6.0] * 50) + held([6.0] * 30, is_open=True) + held([6.0] * 20, is_known=True)
+    spam = held([6.0] * 50) + held([6.0] * 30, signs=1) + held([6.0] * 20, was_known=lambda: True)
     assert fitting.fit_scores(held(normal(-2, 1, 1000)), spam).spam_caught == 0.5
 
 
 @pytest.mark.parametrize(("new", "lost"), [(29, None), (98, 0.01)])
 def test_the_loss_among_new_senders_rests_on_their_first_mails_alone(new, lost):
-    ham = held([-9.0] * 3000, is_known=True) + held([-2.0] * new, is_first=True)
+    ham = held([-9.0] * 3000, was_known=lambda: True) + held([-2.0] * new, is_first=True)
     fitted = fitting.fit_scores(ham, held(normal(8, 2, 500)))
     assert (fitted.new_senders, fitted.new_sender_lost) == (new, lost)
 

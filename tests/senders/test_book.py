@@ -1,20 +1,26 @@
 """A sender's standing, and the verdict that follows from it."""
 
+from functools import reduce
+
 import pytest
-from helpers import about, write
+from helpers import about, failure, make_maildir, write
 
 import spamnb
 from spamnb.bayes.counts import Counts, Features
 from spamnb.classifier import Classifier
 from spamnb.config import read_accounts, read_config
 from spamnb.errors import SpamnbError
+from spamnb.history.apply import apply
+from spamnb.history.events import Delivered, Marked, Moved, Sent
+from spamnb.history.record import INBOX, SENT, History
+from spamnb.history.table import HISTORIES, Histories
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
 from spamnb.report.headers import verdict_value
-from spamnb.scoring.fitted import VERSION, Arrival, Fit
-from spamnb.senders.book import SENDERS, Deed, Senders
-from spamnb.senders.sender import hashed, sender_of
-from spamnb.senders.standing import arrivals
+from spamnb.scoring.fitted import VERSION, Fit
+from spamnb.senders.arrivals import arrivals
+from spamnb.senders.book import ModelMail, Senders
+from spamnb.senders.sender import sender_of, vouched_by
 from spamnb.store.ledger import Entry, Ledger
 from spamnb.store.model import Model, Settings
 from spamnb.store.records import Records, pack_records
@@ -25,8 +31,24 @@ PASS, NONE, FAIL = (f"Authentication-Results: mx; dmarc={r}\n" for r in ("pass",
 
 
 def sender(address=BOB, headers="", body="Hello"):
-    parsed = canonical(f"{headers}From: {address}\n\n{body}\n".encode())
+    parsed = canonical(f"{headers}From: {address}\nTo: me@example.net\n\n{body}\n".encode())
     return sender_of(parsed, Mail(parsed))
+
+
+def events_of(action, at):
+    """The class that the mail ends up in, and what happens to it."""
+    in_inbox, in_junk = Delivered(at, INBOX), Delivered(at, "spam")
+    return {
+        "unread": (None, [in_inbox]),
+        "kept": ("ham", [in_inbox]),
+        "filed": ("work", [Delivered(at, "work")]),
+        "read": (None, [in_inbox, Marked(at, INBOX, None, is_read=True)]),
+        "read in junk": (None, [in_junk, Marked(at, "spam", None, is_read=True)]),
+        "answered": ("ham", [in_inbox, Marked(at, INBOX, None, is_answered=True)]),
+        "junked": ("spam", [in_inbox, Moved(at, INBOX, "spam", None)]),
+        "rescued": ("ham", [in_junk, Moved(at, "spam", INBOX, None)]),
+        "filtered": ("spam", [in_junk]),
+    }[action]
 
 
 class Past:
@@ -34,34 +56,38 @@ class Past:
 
     def __init__(self):
         self.ledger, self.day = Ledger(), 0
+        self.mail = ModelMail(self.ledger.histories, self.ledger.label_of)
 
-    @property
-    def senders(self):
-        return Senders(self.ledger.records)
-
-    def add(self, label=None, deed=Deed.NONE, who=None, days_later=1):
-        self.day += days_later
-        key = f"mail {len(self.ledger.records(SENDERS))} of day {self.day}"
+    def _put(self, label, events):
+        key = f"mail {len(self.ledger.histories.keys())}"
         if label:
             self.ledger.entries[key] = Entry(label, "", self.day * DAY, False, "", b"")
-        self.senders.note(key, who or sender(), self.day * DAY, is_sent=deed == Deed.SENT)
-        self.senders.mark(key, deed, self.day * DAY)
-        return key
+        self.ledger.histories.put(key, reduce(apply, events, History()))
 
-    def write(self, to=BOB):
-        mine = sender("me@example.net", f"To: Cy <cy@example.com>, {to}\nMessage-ID: <1@me>\n")
-        return self.add(deed=Deed.SENT, who=mine)
+    def add(self, action, who=None, days_later=1):
+        self.day += days_later
+        label, events = events_of(action, self.day * DAY)
+        self._put(label, [*events, (who or sender()).identified()])
 
-    def knows(self, who=None):
-        return bool(self.senders.why_vouched(who or sender()))
+    def write(self, to=BOB, author="me@example.net"):
+        self.day += 1
+        mine = canonical(f"To: Cy <cy@example.com>, {to}\nMessage-ID: <1@me>\n".encode())
+        events = [Delivered(self.day * DAY, SENT), sender(author).identified()]
+        self._put(None, [*events, Sent(vouched_by(mine))])
+
+    def standing(self, who=None, senders=None):
+        who, senders = who or sender(), senders or Senders(self.mail)
+        reputation = senders.reputation(who, senders.effective_check(who))
+        assert senders.may_be_junked(who) or not reputation.is_junked
+        return "junked" if reputation.is_junked else "known" if reputation.is_known else "stranger"
 
     def decide(self, who, words="cash", **options):
-        """The word cash scores 1.2, which passes the cut but not an open sender's."""
+        """The word cash passes the cut."""
         counts = Counts()
         for label, word in [("spam", "cash"), ("ham", "rota")] * 3:
             counts.learn(label, Features({"word": {word}}, {}))
         model = Model(Settings(), counts, Fit(VERSION, cut=1.0, scale=5.0))
-        classifier = Classifier.of(model, self.ledger.records, spamnb.Options(**options))
+        classifier = Classifier.of(model, Senders(self.mail), spamnb.Options(**options))
         decision = classifier.decide(Features({"word": words.split()}, {}), who)
         assert "spam" not in verdict_value(decision).removeprefix("spam")
         return decision
@@ -77,126 +103,135 @@ def configure(home):
     return lambda text: write(home / ".config/spamnb/config.toml", text)
 
 
-KEPT, READ, JUNKED = ("ham", Deed.NONE), (None, Deed.READ), ("spam", Deed.JUNKED)
-RESCUED, ANSWERED, FILTERED = ("ham", Deed.RESCUED), (None, Deed.ANSWERED), ("spam", Deed.NONE)
-
-
 @pytest.mark.parametrize(
-    ("mails", "is_known"),
+    ("actions", "if_proven", "if_unchecked", "if_unproven"),
     [
-        ([], False),
-        ([(None, Deed.NONE)] * 3, False),
-        ([KEPT], True),
-        ([("work", Deed.NONE)], True),
-        ([READ], False),
-        ([READ, READ], True),
-        ([(None, Deed.RESCUED)], True),
-        ([KEPT, FILTERED, FILTERED], True),
-        ([KEPT] + [FILTERED] * 10, False),
-        ([KEPT, JUNKED], False),
-        ([RESCUED, JUNKED, KEPT, READ, READ], False),
-        ([JUNKED, RESCUED], True),
-        ([JUNKED, ANSWERED], True),
+        ([], "stranger", "stranger", "stranger"),
+        (["unread"] * 3, "stranger", "stranger", "stranger"),
+        (["kept"], "known", "known", "known"),
+        (["filed"], "known", "known", "known"),
+        (["read"], "stranger", "stranger", "stranger"),
+        (["read", "read"], "known", "known", "known"),
+        (["read in junk"] * 2, "stranger", "stranger", "stranger"),
+        (["rescued"], "known", "known", "known"),
+        (["filtered"] * 3, "stranger", "stranger", "stranger"),
+        (["kept", "filtered", "filtered"], "known", "known", "known"),
+        (["kept"] + ["filtered"] * 10, "stranger", "stranger", "stranger"),
+        (["junked"], "junked", "stranger", "stranger"),
+        (["junked", "unread", "filtered"], "junked", "stranger", "stranger"),
+        (["junked", "read"], "stranger", "stranger", "stranger"),
+        (["junked", "junked"], "junked", "junked", "stranger"),
+        (["read", "read", "junked"], "junked", "stranger", "stranger"),
+        (["kept"] * 12 + ["junked"], "known", "known", "known"),
+        (["kept", "kept", "junked", "junked"], "junked", "junked", "known"),
+        (["kept", "junked", "kept", "junked"], "known", "known", "known"),
+        (["junked", "junked", "rescued"], "known", "known", "known"),
+        (["junked", "junked", "answered"], "known", "known", "known"),
+        (["rescued", "junked", "junked"], "junked", "junked", "known"),
     ],
 )
-def test_who_is_known(past, mails, is_known):
-    for mail in mails:
-        past.add(*mail)
-    assert past.knows() == past.senders.is_known(past.add()) == is_known
-    assert not past.knows(sender("eve@example.org"))
+def test_a_senders_standing(actions, if_proven, if_unchecked, if_unproven):
+    for headers, expected in ((PASS, if_proven), ("", if_unchecked), (NONE, if_unproven)):
+        past, who = Past(), sender(headers=headers)
+        for action in actions:
+            past.add(action, who)
+        assert past.standing(who) == expected, headers
+        assert past.standing(sender("eve@example.org", headers)) == "stranger"
 
 
 def test_two_mails_read_on_one_day_are_not_enough(past):
-    past.add(*READ)
-    past.add(*READ, days_later=0)
-    assert not past.knows()
+    past.add("read")
+    past.add("read", days_later=0)
+    assert past.standing() == "stranger"
 
 
-def test_writing_to_someone_makes_them_known_until_their_mail_is_junked(past):
+def test_writing_to_someone_makes_them_known_and_ends_a_junking(past):
+    proven = sender(headers=PASS)
     past.write()
-    assert past.knows() and past.knows(sender("cy@example.com"))
-    junked = past.add(*JUNKED)
-    assert not past.knows()
-    past.senders.forget(junked)
-    assert past.knows() and junked not in past.senders
+    assert past.standing(sender("cy@example.com")) == past.standing(sender("Bob+x@example.org"))
+    for expected in ("known", "junked"):
+        past.add("junked", proven)
+        assert past.standing(proven) == expected
+    past.write()
+    assert past.standing(proven) == "known"
 
 
-def test_the_users_own_addresses_are_never_known(past):
-    me, alias = sender("me@example.net"), "alias@example.net"
-    past.add(*KEPT, who=me)
+def test_the_users_own_address_is_known_only_when_it_is_proven(past):
+    me, alias = "me@example.net", "alias@example.net"
     past.write(to=alias)
-    assert not past.knows(me)
-    assert not past.knows(sender(alias, f"Delivered-To: {alias}\n"))
+    past.write(to=me)
+    assert (past.standing(sender(me)), past.standing(sender(me, PASS))) == ("stranger", "known")
+    assert past.standing(sender(alias, f"Delivered-To: {alias}\n")) == "stranger"
 
 
-def test_a_forged_mail_gets_no_pass_and_changes_no_standing(past):
-    past.add(*RESCUED, who=sender(headers=FAIL))
-    assert not past.knows()
-    past.add(*KEPT, who=sender(headers=NONE))
-    assert past.knows(sender(headers=NONE)) and not past.knows(sender(headers=FAIL))
-    past.add(*KEPT, who=sender(headers=PASS))
-    assert not past.knows(sender(headers=NONE))
-    assert not past.senders.is_known(past.add(*JUNKED, who=sender(headers=NONE)))
-    assert past.knows() and past.knows(sender(headers=PASS))
+@pytest.mark.parametrize(("own", "strays"), [(0, 1), (1, 1), (30, 3)])
+def test_a_few_stray_mails_in_sent_do_not_make_a_friend_the_user(past, own, strays):
+    past.add("kept")
+    for author in ["me@example.net"] * own + [BOB] * strays:
+        past.write("dan@example.com", author)
+    assert past.standing() == "known"
 
 
-def test_a_deed_is_noted_once_and_outlasts_a_second_reading(past):
-    key = past.add(*RESCUED)
-    before = past.senders.get(key)
-    past.senders.note(key, sender(), 0)
-    for deed in (Deed.RESCUED, Deed.READ, Deed.NONE):
-        past.senders.mark(key, deed, 99 * DAY)
-    past.senders.mark("no such mail", Deed.READ, 0)
-    assert past.senders.get(key) == before and "no such mail" not in past.senders
+def test_a_mail_that_fails_its_checks_says_nothing_of_proven_mail(past):
+    proven, unproven, forged = (sender(headers=headers) for headers in (PASS, NONE, FAIL))
+    past.add("kept", forged)
+    assert past.standing(proven) == "stranger"
+    past.add("kept", proven)
+    for who in [forged, unproven] * 12:
+        past.add("junked", who)
+    assert past.standing(proven) == "known"
 
 
-def test_of_mail_that_is_long_gone_only_what_matters_stays(past):
-    keys = [past.add(*READ, who=sender(headers=PASS)) for _ in range(9)]
-    keys += [past.add(who=sender(f"{n}@example.com", PASS)) for n in range(60)]
-    keys.append(past.write("dan@example.com"))
-    past.senders.drop_unneeded(keys)
-    assert len(past.ledger.records(SENDERS)) == 4
-    assert past.knows() and past.knows(sender("dan@example.com"))
-    assert not past.knows(sender(headers=NONE))
+def test_a_forged_mail_from_a_known_sender_is_never_ham_until_one_is_rescued(past):
+    forged = sender(headers=FAIL)
+    assert past.decide(forged, "rota").verdict == "ham"
+    past.add("kept", sender(headers=PASS))
+    for words, verdict in (("rota", "unsure"), ("cash", "spam")):
+        decision = past.decide(forged, words)
+        assert decision.verdict == verdict and "forged" in decision.reason
+    assert past.decide(sender(headers=NONE)).verdict == "unsure"
+    past.add("rescued", forged)
+    assert [past.decide(forged, words).verdict for words in ("rota", "cash")] == ["ham", "unsure"]
+
+
+def test_a_junked_senders_mail_is_spam_unless_it_answers_the_user(past):
+    past.write("dan@example.com")
+    past.add("junked", sender(headers=PASS))
+    decision = past.decide(sender(headers=PASS), "rota")
+    assert (decision.label, decision.verdict) == ("ham", "spam") and "junked" in decision.reason
+    assert past.decide(sender(headers=f"{PASS}In-Reply-To: <1@me>\n"), "rota").verdict == "ham"
+
+
+def test_many_questions_get_the_answers_of_the_first(past):
+    past.add("junked", sender(headers=PASS))
+    past.add("kept", sender("cy@example.com"))
+    for _ in range(60):
+        assert (past.standing(), past.standing(sender("cy@example.com"))) == ("junked", "known")
 
 
 def test_one_sender_is_found_without_reading_the_others(past):
-    past.add(*RESCUED)
-    stored = pack_records(past.ledger.records(SENDERS).texts()) + b"\n\xff is no line"
-    assert Senders(lambda name: Records(stored if name == SENDERS else b"")).why_vouched(sender())
+    past.add("answered")
+    stored = pack_records(past.ledger.records(HISTORIES).texts()) + b"\n\xff is no line"
+    senders = Senders(ModelMail(Histories(Records(stored)), lambda _: None))
+    assert past.standing(senders=senders) == "known"
 
 
 def test_the_sites_senders_count_unless_the_user_has_junked_them(past):
     site = Past()
-    site.add(*KEPT)
-    assert Senders(past.ledger.records, site.senders).why_vouched(sender())
-    past.add(*JUNKED)
-    assert not Senders(past.ledger.records, site.senders).why_vouched(sender())
-
-
-def test_the_tables_of_release_2_0_count(past):
-    records = past.ledger.records
-    records("written to").update({hashed(BOB): 1, hashed("me@example.net"): 1})
-    records("own addresses")[hashed("me@example.net")] = 1
-    assert past.knows() and not past.knows(sender("me@example.net"))
-    records("junked senders")[hashed(BOB) + "key"] = 1
-    for label in ("ham", "spam"):
-        past.ledger.entries["key"] = Entry(label, "", 1, False, "", b"")
-        assert past.knows() == (label == "ham")
-    past.add(*RESCUED)
-    assert past.knows()
+    site.add("kept")
+    assert past.standing(senders=Senders(past.mail, site.mail)) == "known"
+    past.add("junked")
+    past.add("junked")
+    assert past.standing(senders=Senders(past.mail, site.mail)) == "junked"
 
 
 def test_a_fit_sees_each_sender_as_they_stood_then(past):
-    shop, listed = sender("a@shop.example", body="The shop"), sender(headers="List-Post: <x>\n")
-    mails = [(KEPT, listed), (RESCUED, sender()), (FILTERED, shop), (KEPT, shop)]
-    keys = {past.add(*mail, who=who): mail[0] for mail, who in mails}
-    assert [a for _, a in arrivals({k: (past.senders.get(k), c) for k, c in keys.items()})] == [
-        Arrival(),
-        Arrival(is_known=True, is_rescued=True),
-        Arrival(is_open=True, is_first=True),
-        Arrival(is_first=True),
-    ]
+    past.add("kept", sender(headers="List-Post: <x>\n"))
+    past.add("filtered")
+    past.add("kept", sender("a@shop.example"))
+    found = arrivals(past.ledger.histories.all(), past.ledger.entries.labels())
+    assert [arrival.was_known() for arrival in found] == [False, True, False]
+    assert [arrival.is_first for arrival in found] == [False, False, True]
 
 
 def test_a_known_sender_or_an_answer_is_at_worst_unsure(past):
@@ -212,23 +247,18 @@ def test_a_known_sender_or_an_answer_is_at_worst_unsure(past):
     assert past.decide(sender("eve@example.com", "In-Reply-To: <2@me>\n")).verdict == "spam"
 
 
-def test_an_open_stranger_gets_a_higher_cut_until_the_domain_sends_spam(past):
-    shop = sender("a@shop.example", PASS, "The shop")
-    decision = past.decide(shop)
-    assert (decision.verdict, decision.is_vouched) == ("unsure", False)
-    assert decision.threshold_log_odds == pytest.approx(5 * (1 + 2.5))
-    assert past.decide(shop, scoring="textbook", threshold=0.9).verdict == "spam"
-    past.add(*FILTERED, who=sender("b@shop.example", NONE))
-    assert past.decide(shop).verdict == "unsure"
-    past.add(*FILTERED, who=sender("b@mail.shop.example", PASS))
-    assert past.decide(shop).verdict == "spam"
-
-
 @pytest.mark.parametrize(
     ("address", "headers", "words", "verdict"),
     [
         ("Boss@Work.example", "", "cash", "ham"),
-        ("boss@work.example", FAIL, "rota", "spam"),
+        ("boss+x@work.example.", "", "cash", "ham"),
+        ("boss@work.example", NONE, "cash", "unsure"),
+        ("boss@work.example", NONE, "rota", "ham"),
+        ("boss@work.example", FAIL, "rota", "unsure"),
+        ("boss@work.example, a@bank.example", "", "cash", "ham"),
+        ("boss@work.example, eve@example.com", "", "cash", "spam"),
+        ("boss@work.example, other@work.example", "", "rota", "spam"),
+        ("a@xn--mller-bau-q9a.example", "", "cash", "ham"),
         ("other@work.example", "", "rota", "spam"),
         ("a@mail.bank.example", "", "cash", "ham"),
         ("a@bank.example", FAIL, "cash", "spam"),
@@ -239,7 +269,7 @@ def test_an_open_stranger_gets_a_higher_cut_until_the_domain_sends_spam(past):
 )
 def test_allow_and_block(past, configure, address, headers, words, verdict):
     configure(
-        'allow = ["boss@work.example", "@Bank.example"]\n'
+        'allow = ["boss@work.example", "@Bank.example", "@Müller-bau.example"]\n'
         'block = ["@work.example", "@ads.bank.example"]'
     )
     assert past.decide(sender(address, headers), words).verdict == verdict
@@ -260,6 +290,10 @@ def test_a_blocked_mail_keeps_its_label_and_says_why(model, configure):
         ('block = [""]', "block holds"),
         ("allow = 3", "allow holds"),
         ('scoring = "bayes"', "textbook"),
+        ("threshold = true", "must be a number"),
+        ("threshold = nan", "must be a number"),
+        ('model = "a\\u0000b"', "must be a path"),
+        pytest.param(f"allow = {'[' * 5000}{']' * 5000}", "nest too deeply", id="deep"),
         ('[accounts.home]\npath = "x"\nallow = ["a@b.example"]', "above the first"),
     ],
 )
@@ -272,3 +306,23 @@ def test_a_slip_in_the_settings_stops_every_verdict(configure, text, problem):
 def test_an_account_may_name_a_folder_for_unsure_mail(configure):
     configure('[accounts.a]\npath = "a"\nunsure = "Maybe"\n[accounts.b]\npath = "b"')
     assert [account.unsure for account in read_accounts()] == ["Maybe", None]
+
+
+@pytest.mark.parametrize(
+    ("setting", "problem"),
+    [
+        ('unsure = "Trash"', "your trash folder"),
+        ('unsure = "Sent"', "your sent folder"),
+        ('unsure = "INBOX"', "your inbox folder"),
+        ('unsure = "Junk"', "your junk folder"),
+        ('unsure = "Trash/Maybe"', "your trash folder"),
+        ('junk = "Sent Items"', "your sent folder"),
+        ('classes = { old = "Papierkorb" }', "your trash folder"),
+        ('skip = "a\\u0000"', "folder's name"),
+        ('password_command = "a\\u0000"', "NUL"),
+    ],
+)
+def test_a_folder_that_would_hide_mail_is_refused(home, configure, setting, problem):
+    make_maildir(home / "Maildir")
+    configure(f'[accounts.a]\npath = "~/Maildir"\n{setting}')
+    assert problem in failure("sort")

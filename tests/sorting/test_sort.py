@@ -140,17 +140,27 @@ def test_a_rescue_stays_and_is_a_correction(ann, folder, learned):
     assert junked(ann) == [] and learned(SPAM) == "ham"
 
 
-def test_a_mail_is_judged_once_and_one_that_the_user_junks_is_learned(ann, account, learned):
-    offers = [mail("timeshare villa resort", f"Villa {number}") for number in range(9)]
-    for raw in offers:
+def test_junking_a_mail_teaches_and_takes_its_untouched_twins_along(ann, account, learned):
+    offers = [
+        mail("timeshare villa resort", f"Villa {number}").replace(b"ann@", b"v%d@" % number)
+        for number in range(12)
+    ]
+    twin, read, old, *missed = offers
+    ann.add("INBOX", old, days_old=4)
+    for raw in (twin, read, *missed):
         ann.add("INBOX", raw)
     sort(account)
-    for raw in offers[1:]:
+    assert inbox(ann) == sorted(offers)
+    ann.flag(read, "INBOX", "\\Seen")
+    for raw in missed:
         ann.move(raw, "INBOX", "Junk")
-    ann.add("INBOX", new := mail("timeshare villa resort casino", "Villa 10"))
     sort(account)
-    assert learned(offers[1]) == "spam"
-    assert inbox(ann) == [offers[0]] and new in junked(ann)
+    assert (learned(missed[0]), learned(twin)) == ("spam", None)
+    assert inbox(ann) == sorted([read, old]) and twin in junked(ann)
+    sort(account, "--undo")
+    ann.move(old, "INBOX", "Junk")
+    sort(account)
+    assert inbox(ann) == sorted([read, twin])
 
 
 def test_a_dry_run_shows_the_moves_and_changes_nothing(ann, account, home, model_path, capsys):
@@ -267,15 +277,12 @@ def test_a_rescue_holds_when_the_account_is_given_in_a_new_way(ann):
     assert inbox(ann) == [SPAM]
 
 
-def test_spam_that_is_delivered_again_is_moved_again(ann, account, monkeypatch):
-    ann.add("INBOX", SPAM, days_old=2)
-    yesterday = time.time() - 86400
-    with monkeypatch.context() as patch:
-        patch.setattr(time, "time", lambda: yesterday)
+def test_spam_that_is_delivered_again_is_moved_again(ann, account):
+    copies = [received(SPAM, days_old) for days_old in (0.2, 0.1)]
+    for raw in copies:
+        ann.add("INBOX", raw)
         sort(account)
-    ann.add("INBOX", SPAM)
-    sort(account)
-    assert junked(ann) == [SPAM, SPAM]
+    assert junked(ann) == sorted(copies)
 
 
 def test_a_mail_program_that_marks_everything_as_not_junk_stops_nothing(ann, account):

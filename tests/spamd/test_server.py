@@ -204,7 +204,8 @@ def test_a_users_model_holds_only_their_mail_and_gains_from_the_sites(serve, hom
 
 def test_a_tell_counts_at_once_and_for_that_user_alone(serve, home):
     def score(user):
-        return float(spamc("-R", "-u", user, stdin=about("work", 0)).partition(b"/")[0])
+        from_stranger = about("work", 0).replace(b"ann@", b"eve@")
+        return float(spamc("-R", "-u", user, stdin=from_stranger).partition(b"/")[0])
 
     (home / "users").mkdir()
     serve("--models", "users", "--jobs", "1")

@@ -235,7 +235,7 @@ def test_a_dropped_table_is_gone(model):
     draft = Draft(str(model))
     draft.ledger.records("notes").update(a=1, b=2)
     draft.rewrite(str(model))
-    draft.ledger.drop("notes")
+    draft.ledger.records("notes").clear()
     draft.save(str(model))
     assert "notes" not in Draft(str(model)).ledger.table_names()
 

@@ -82,9 +82,9 @@ def test_code_in_a_well_sealed_model_never_runs(model, home):
         (lambda good: b"", "empty"),
         (lambda good: good[:-300], "damaged"),
         (lambda good: good[:900] + b"\xff" + good[901:], "damaged"),
-        (lambda good: good.replace(b"versionq\x03K\x02", b"versionq\x03K\x03", 1), "newer"),
+        (lambda good: good.replace(b"versionq\x03K\x03", b"versionq\x03K\x04", 1), "newer"),
         (lambda good: pickle.dumps(Trap()), "not a spamnb model"),
-        (lambda good: pickle.dumps({"format": "spamnb", "version": 3}), "newer"),
+        (lambda good: pickle.dumps({"format": "spamnb", "version": 4}), "newer"),
     ],
 )
 def test_a_bad_model_is_named_and_left_alone(model, spoil, cause):

@@ -90,6 +90,9 @@ class ImapAccount(Account):
     def fetch_headers(self, folder: Folder, messages: Iterable[Message]) -> Iterator[Message]:
         return self._fetch(folder, messages, download_headers)
 
+    def lasting_name(self, folder: Folder, message: Message) -> str:
+        return f"{folder.id}/{message.id}"
+
     def flags(self, folder: Folder, message: Message, for_moving: bool = False) -> Flags | None:
         self._open(folder, for_moving)
         if not self._is_current(message):

@@ -24,7 +24,8 @@ from spamnb.mailboxes.imap.errors import (
     may_pass,
 )
 from spamnb.mailboxes.imap.login import parse_url, read_secret, secret_kind
-from spamnb.mailboxes.state import DAY, Notes
+from spamnb.mailboxes.state import Notes
+from spamnb.units import DAY
 
 PAUSES = (2, 8)
 """The seconds before each new try, when the server says "not now"."""

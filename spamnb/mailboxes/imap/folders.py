@@ -13,7 +13,7 @@ from spamnb.mailboxes.imap.errors import Declined, Dropped
 from spamnb.mailboxes.imap.listing import atom_text, open_folder
 from spamnb.mailboxes.protocol import Folder, Role
 from spamnb.mailboxes.roles import describe_folder
-from spamnb.mailboxes.state import DAY
+from spamnb.units import DAY
 
 _NO_MAIL = {"\\noselect", "\\nonexistent"}
 _VIEWS = {"\\flagged", "\\important"}
@@ -33,13 +33,17 @@ def list_folders(connection: Connection, config: AccountConfig) -> list[Folder]:
         folder = describe_folder(_name(id, separator), id, config, attributes)
         if id.upper() != "INBOX" and not folder.label:
             if folder.role is Role.INBOX:  # an old account's, say
-                folder = folder._replace(role=Role.GOOD, use="")
+                folder = folder._replace(role=Role.GOOD, special_use="")
             if not namespaces[max(filter(id.startswith, namespaces), key=len)]:
-                folder = folder._replace(role=Role.SKIPPED, use="shared")
+                folder = folder._replace(role=Role.SKIPPED, special_use="shared")
             elif attributes & _VIEWS:
-                folder = folder._replace(role=Role.SKIPPED, use="view")
-            elif b"Exchange" in greeting and not folder.use and _holds_stubs(connection, folder):
-                folder = folder._replace(role=Role.SKIPPED, use="items")
+                folder = folder._replace(role=Role.SKIPPED, special_use="view")
+            elif (
+                b"Exchange" in greeting
+                and not folder.special_use
+                and _holds_stubs(connection, folder)
+            ):
+                folder = folder._replace(role=Role.SKIPPED, special_use="items")
         folders.append(folder)
     return folders
 

@@ -10,7 +10,7 @@ from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
 from spamnb.mailboxes.local import mirror
 from spamnb.mailboxes.local.filing import make_maildir_folder, move_file
-from spamnb.mailboxes.local.maildir import find_message, is_maildir
+from spamnb.mailboxes.local.maildir import find_message, is_maildir, split_name
 from spamnb.mailboxes.local.tree import (
     Mailbox,
     holds_mail,
@@ -60,6 +60,10 @@ class LocalAccount(Account):
     def is_synced(self, folder: Folder) -> bool:
         return self._mailboxes[folder.id].kind == "maildir" and mirror.is_mirror(self._path(folder))
 
+    def lasting_name(self, folder: Folder, message: Message) -> str:
+        is_in_maildir = self._mailboxes[folder.id].kind == "maildir"
+        return split_name(os.path.basename(message.id))[0] if is_in_maildir else ""
+
     def may_move(self, folder: Folder, message: Message) -> bool:
         with suppress(OSError, Unreadable):
             current = find_message(self._path(folder), message)
@@ -100,7 +104,7 @@ class LocalAccount(Account):
         folders = self.folders()
         if existing := [f for f in folders if f.name.casefold() == name.casefold()]:
             return existing[0]
-        inboxes = [f for f in folders if f.use == "inbox" and self._can_change(f.id)]
+        inboxes = [f for f in folders if f.special_use == "inbox" and self._can_change(f.id)]
         if not inboxes:
             raise self._cannot_change()
         inbox = max(inboxes, key=lambda f: (name.startswith(f.prefix), -len(f.name)))

@@ -112,7 +112,8 @@ def maildir_sync_token(path: str) -> str:
     texts = [str(read_keywords(maildir_of(path)))]
     for directory, names in _names(path):
         names.sort()
-        texts.append("/".join(names))
+        # A restored backup has the same names, but other files.
+        texts += ["/".join(names), files_hash([directory])]
         if directory.endswith("cur/"):  # where a name without flags means that the file has them
             texts.append(files_hash(directory + name for name in names if "2," not in name))
     return text_hash("//".join(texts))
@@ -152,7 +153,8 @@ def _message(directory: str, name: str, status: os.stat_result, keywords: Keywor
 def _flags(letters: str, keywords: Keywords) -> Flags:
     flags = Flags(
         seen="S" in letters,
-        answered="R" in letters or "P" in letters,
+        answered="R" in letters,
+        forwarded="P" in letters,
         flagged="F" in letters,
         deleted="T" in letters,
         draft="D" in letters,

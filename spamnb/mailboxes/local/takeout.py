@@ -95,4 +95,8 @@ class TakeoutAccount(Account):
 
 def _precedence(folder: Folder) -> tuple[int, bool, bool]:
     """Among good folders, a class comes first and the archive last."""
-    return [*Role].index(folder.role), folder.label is None, folder.use in ("archive", "all")
+    return (
+        [*Role].index(folder.role),
+        folder.label is None,
+        folder.special_use in ("archive", "all"),
+    )

@@ -1,8 +1,9 @@
-"""Read a model of format 2: what was counted, and the journal of changes since.
+"""Read a model file: what was counted, and the journal of changes since.
 
     words | tables | ledger | contents | journal
 
-Each part is one or more joblib dumps. docs/model.md describes them.
+Each part is one or more joblib dumps. docs/model.md describes them. Format 2 has the same parts,
+and other records.
 """
 
 import struct
@@ -21,29 +22,33 @@ from spamnb.store.records import Records
 from spamnb.store.table import PackedTable
 from spamnb.store.terms import HashedMail
 
-VERSION = 2
+VERSION = 3
 PROTOCOL = 3  # pickle's last without frames, so that bytes lie in the file just as they are
 
 _COMMIT = struct.Struct("<8s3Q")
 _COMMIT_KEY = b"X\x04\0\0\0sealq\x04C" + bytes([_COMMIT.size])
+VERSION_AT = OPENING_BYTES - 1
 COMMIT_START = OPENING_BYTES + len(_COMMIT_KEY)
 COMMIT_END = COMMIT_START + _COMMIT.size
 
 
-def commit_record(start: int, tail: bytes) -> bytes:
+def commit_record(start: int, tail: bytes, version: int = VERSION) -> bytes:
     """The only bytes that are ever overwritten. A change counts once the commit record covers it.
 
     The tail is the contents and the journal.
     """
-    return _COMMIT.pack(b"spamnb\0\2", start, start + len(tail), xxh3_64_intdigest(tail))
+    return _COMMIT.pack(b"spamnb\0%c" % version, start, start + len(tail), xxh3_64_intdigest(tail))
 
 
-class Format2:
-    version = VERSION
+def versioned_commit_record(start: int, tail: bytes) -> bytes:
+    """To be written at VERSION_AT. A change to a file of format 2 converts it in the same write."""
+    return bytes([VERSION]) + _COMMIT_KEY + commit_record(start, tail)
 
+
+class JournaledFile:
     def __init__(self, file: OpenFile) -> None:
         self.file = file
-        self.tail_start, self.tail = _read_tail(file)
+        self.version, self.tail_start, self.tail = _read_tail(file)
         self.contents: dict[str, Any]
         self.contents, *self.journal = file.unpickle(self.tail)
         if self.contents["byte_order"] != sys.byteorder:
@@ -94,16 +99,17 @@ class Format2:
         return Records(self.file.read(*self.contents["records"].get(name, (0, 0))), changes)
 
 
-def _read_tail(file: OpenFile) -> tuple[int, bytes]:
+def _read_tail(file: OpenFile) -> tuple[int, int, bytes]:
+    """The format's version, where the tail starts, and the tail."""
     # A reader takes no lock, so it may meet a commit record that is half written.
     for pause in (0, 0.001, 0.02):
         time.sleep(pause)
-        opening = file.read(OPENING_BYTES, COMMIT_END)
-        _, start, end, _ = _COMMIT.unpack_from(opening, len(_COMMIT_KEY))
+        opening = file.read(VERSION_AT, COMMIT_END)
+        version, (_, start, end, _) = opening[0], _COMMIT.unpack(opening[-_COMMIT.size :])
         try:
             tail = file.read(start, end)
         except SpamnbError:
             continue
-        if opening == _COMMIT_KEY + commit_record(start, tail):
-            return start, tail
+        if opening[1:] == _COMMIT_KEY + commit_record(start, tail, version):
+            return version, start, tail
     raise file.damaged()
