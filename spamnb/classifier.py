@@ -46,7 +46,7 @@ class Classifier:
         self.extractor = model.settings.extractor()
         self._model = model
         self._judge = model.judge(config.completed(options))
-        self.rules = Rules(senders, config, self._judge.open_threshold)
+        self.rules = Rules(senders, config)
 
     def classify(self, mail: bytes) -> Decision:
         """Decide on one mail, given as its bytes. One that cannot be read is "unsure"."""
@@ -75,11 +75,11 @@ class Classifier:
 
     def decide(self, features: Features, sender: Sender) -> Decision:
         """The scorer's decision, with the verdict that this sender's mail gets."""
-        return self.rules.applied(self._judge.decide(features), sender)
+        return self.rules.applied(self._judge.decide(features, sender.shown()), sender)
 
     def unscored(self, reason: str) -> Decision:
         features = Features({}, {})
-        decision = self._judge.decide(features, reason)
+        decision = self._judge.decide(features, unreadable=reason)
         return self._with_reasons(decision, Mail(canonical(b"")), features)
 
     def _with_reasons(self, decision: Decision, mail: Mail, features: Features) -> Decision:

@@ -1,6 +1,6 @@
-"""A decision's terms, regrouped for people: a row for each word, and one for each other kind.
+"""A decision's terms, regrouped for people: rows for words, pairs, signs and each other kind.
 
-A word's row holds its stem's term and nothing else, so its weight follows from its counts.
+A word's or a pair's row holds that one term, so its weight follows from its counts.
 """
 
 from collections.abc import Iterator
@@ -9,30 +9,30 @@ from heapq import nlargest
 from itertools import chain
 
 from spamnb.bayes.counts import WORD, Counts, Features
-from spamnb.bayes.decision import Decision, Reason, Sides, Terms, Vector, total
+from spamnb.bayes.decision import Contribution, Decision, Reason, Sides, Terms, Vector, total
 from spamnb.bayes.gaussian import MEASUREMENT
-from spamnb.features.content import link_text, scored_text
+from spamnb.features.content import scored_text
 from spamnb.features.extract import Extractor
+from spamnb.features.fields import HIDDEN, PAIR
+from spamnb.features.links import link_words
 from spamnb.features.words import LONGEST_WORD, split_spans
 from spamnb.mail.mime import Mail
+from spamnb.scoring.signs import SENDER
 from spamnb.scoring.weighted import GOOD_CLASSES
 
-MOST_OTHER_ROWS = 8
 _EXAMPLES = 3
 
 _ROWS = {
     "the words it lacks": [WORD],
-    "hidden or disguised text": ["hidden"],
-    "its spelling and punctuation": ["plain", "spelling", "symbol"],
-    "its pairs of words": ["pair"],
-    "its subject and opening": ["subject", "opening"],
+    "hidden or disguised text": [HIDDEN],
+    "its subject, as written": ["subject"],
     "who sent it, and to whom": ["address"],
     "the servers it came through": ["origin"],
     "its mail program and format": ["header", "form"],
     "measurements, such as its size": [MEASUREMENT],
     "the good classes' split vote": [GOOD_CLASSES],
 }
-_UNREADABLE = ("opening", "form", GOOD_CLASSES)
+_UNREADABLE = ("form", GOOD_CLASSES)
 """Fields whose terms would tell a reader nothing as examples."""
 _NEIGHBOURS = 2
 """The spans on each side that show where a word stands: a gap and a word, or two characters."""
@@ -48,26 +48,41 @@ def reasons(
     counts: Counts,
     top: int | None,
 ) -> list[Reason]:
-    """The `top` words that weigh most, or all for None, and then all other evidence."""
+    """The `top` words and pairs that weigh most, or all for None, and then all other evidence."""
     fields = {terms.field: terms for terms in decision.evidence.present_terms()}
-    words = fields.pop(WORD, Terms(WORD, [], []))
-    listed = decision.weightiest([words], top)
-    forms = _written_forms(mail, extractor, [word.term for word in listed])
-    rows = []
-    for _, stem, _, log_likelihood, mails in listed:
-        word, place = forms.get(stem, (stem, ""))
-        if stem.endswith("*"):  # one word may count as several entries of a vocabulary
-            place = f"as {stem}"
-        rows.append(Reason("word", word, log_likelihood, mails, place, stem))
-
-    others = [
-        *_other_words(decision, words, {row.stem for row in rows}, features, counts),
+    words, pairs = (fields.pop(name, Terms(name, [], [])) for name in (WORD, PAIR))
+    listed = decision.weightiest([words, pairs], top)
+    stems = {term.term for term in listed if term.field == WORD}
+    forms = _written_forms(mail, extractor, stems)
+    return [
+        *(_term_row(decision, term, forms) for term in listed),
+        *_other_words(decision, words, stems, features, counts),
+        *_other_pairs(decision, pairs, {term.term for term in listed if term.field == PAIR}),
+        *_signs(decision, fields.get(SENDER, Terms(SENDER, [], []))),
         *_other_kinds(decision, fields),
     ]
-    if len(others) > MOST_OTHER_ROWS:
-        last = [tuple(row.log_likelihood.values()) for row in others[MOST_OTHER_ROWS - 1 :]]
-        others[MOST_OTHER_ROWS - 1 :] = [_sum(decision, "everything else", last)]
-    return rows + others
+
+
+def _term_row(decision: Decision, term: Contribution, forms: dict[str, tuple[str, str]]) -> Reason:
+    field, text, _, log_likelihood, mails = term
+    log_odds = decision.evidence.term_log_odds(field, tuple((mails or {}).values()))
+    if field == PAIR:
+        return Reason(PAIR, text, log_likelihood, mails, log_odds=log_odds)
+    word, place = forms.get(text, (text, ""))
+    if text.endswith("*"):  # one word may count as several entries of a vocabulary
+        place = f"as {text}"
+    return Reason(WORD, word, log_likelihood, mails, place, text, log_odds)
+
+
+def _other_pairs(decision: Decision, pairs: Terms, listed: set[str]) -> Iterator[Reason]:
+    if weighed := [v for pair, v in zip(pairs.names, pairs.log_likelihoods) if pair not in listed]:
+        count = len(weighed)
+        yield _sum(decision, "1 other pair" if count == 1 else f"{count} other pairs", weighed)
+
+
+def _signs(decision: Decision, signs: Terms) -> Iterator[Reason]:
+    for text, vector in zip(signs.names, signs.log_likelihoods):
+        yield Reason("other", text, decision.by_class(vector))
 
 
 def _other_words(
@@ -116,12 +131,10 @@ def stems_of(extractor: Extractor, text: str) -> list[str]:
     return _remembered_stems(extractor, text) if is_word else extractor.terms_for(text)
 
 
-def _written_forms(
-    mail: Mail, extractor: Extractor, stems: list[str]
-) -> dict[str, tuple[str, str]]:
+def _written_forms(mail: Mail, extractor: Extractor, stems: set[str]) -> dict[str, tuple[str, str]]:
     """Each stem's first word that stands by itself, or else its first of any kind and its place."""
     forms, missing = dict[str, tuple[str, str]](), set(stems)
-    for piece, held, is_link in _pieces(mail, extractor) if missing else ():
+    for piece, held, host in _pieces(mail, extractor) if missing else ():
         if missing.isdisjoint(held):
             continue
         spans = [*split_spans(piece)]
@@ -129,23 +142,27 @@ def _written_forms(
         for at, span in enumerate(spans):
             for stem in missing.intersection(words[at]):
                 missing.remove(stem)
-                forms[stem] = (span, "in a link" if is_link else _place(spans, words, at))
+                forms[stem] = (span, f"link to {host}" if host else _place(spans, words, at))
         if not missing:
             break
     return forms
 
 
-def _pieces(mail: Mail, extractor: Extractor) -> Iterator[tuple[str, list[str], bool]]:
-    """What stands between blanks: single words, then such as addresses, and last the links."""
+def _pieces(mail: Mail, extractor: Extractor) -> Iterator[tuple[str, list[str], str]]:
+    """What stands between blanks: single words, then such as addresses, and last the links.
+
+    Each comes with its stems and, for a link, its host.
+    """
     compounds = []
     for piece in dict.fromkeys(scored_text(mail).split()):
         stems = stems_of(extractor, piece)
         if len(stems) == 1:
-            yield piece, stems, False
+            yield piece, stems, ""
         elif stems:
-            compounds.append((piece, stems, False))
+            compounds.append((piece, stems, ""))
     yield from compounds
-    yield from ((link, stems_of(extractor, link), True) for link in link_text(mail).split())
+    for host, words in link_words(mail.links).items():
+        yield words, stems_of(extractor, words), host
 
 
 def _place(spans: list[str], words: list[list[str]], at: int) -> str:

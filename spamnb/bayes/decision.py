@@ -52,6 +52,8 @@ class Evidence(NamedTuple):
     absent_terms: Callable[[], Iterable[Terms]] = tuple
     workings: Callable[[], dict[str, Workings]] = dict
     scale: float = 1.0
+    term_log_odds: Callable[[str, Row], float | None] = lambda field, row: None
+    """A term's own log-likelihood ratio for spam, given its field and its counts."""
 
 
 class Contribution(NamedTuple):
@@ -75,14 +77,16 @@ class Reason(NamedTuple):
     """A row of the explanation for people. For each class, prior + reasons = the score."""
 
     kind: str
-    """Either "word" or "other"."""
+    """One of "word", "pair" and "other"."""
     name: str
-    """The word as the mail wrote it, or the kind of evidence in plain words."""
+    """The word as the mail wrote it, the pair, or the kind of evidence in plain words."""
     log_likelihood: dict[str, float]
     mails: dict[str, int] | None = None
-    """For a word: how many of each class's mails held it, in any of its forms."""
+    """For a word or a pair: how many of each class's mails held it."""
     note: str = ""
     stem: str = ""
+    log_odds: float | None = None
+    """For a word or a pair: its own log-likelihood ratio for spam, before it is weighted."""
 
 
 class Sides(NamedTuple):
@@ -169,7 +173,7 @@ class Decision(NamedTuple):
         return listed
 
     def reasons(self, top: int | None = 15) -> list[Reason]:
-        """The `top` words that weigh most, or all for None, and then all other evidence."""
+        """The `top` words and pairs that weigh most, or all for None, then all other evidence."""
         assert self.find_reasons, "only a Classifier's decisions have reasons"
         return self.find_reasons(self, top)
 

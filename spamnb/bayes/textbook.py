@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 from operator import mul
 
-from spamnb.bayes.counts import WORD, Counts, Features, Row
+from spamnb.bayes.counts import WORD, Counts, Features, Row, good_and_spam
 from spamnb.bayes.decision import Evidence, Terms, Vector, total
 
 
@@ -54,7 +54,17 @@ class Textbook:
             present_terms=lambda: [present],
             absent_sum=absent_sum,
             absent_terms=lambda: [self._terms(self._absent(held), present=False)],
+            term_log_odds=self._term_log_odds,
         )
+
+    def _term_log_odds(self, _: str, row: Row) -> float | None:
+        """log P(x=1|spam) - log P(x=1|good mail)."""
+        good, spam = good_and_spam(self._counts.mails)
+        in_good, in_spam = good_and_spam(dict(zip(self._counts.mails, row)))
+        if not (good and spam):
+            return None
+        in_either = probability(in_spam, spam, self._alpha), probability(in_good, good, self._alpha)
+        return log(in_either[0]) - log(in_either[1]) if all(in_either) else None
 
     def _terms(self, rows: dict[str, Row], present: bool) -> Terms:
         log_likelihoods = [self._log_likelihood(row, present) for row in rows.values()]

@@ -73,8 +73,8 @@ class _Trained:
         return {name: Judge(self.counts, self._fit, options) for name, options in scorers.items()}
 
     def outcome(self, judge: Judge, sample: Sample) -> Outcome:
-        rules = Rules(self._senders, self._config, judge.open_threshold)
-        found = rules.applied(judge.decide(features_of(sample.entry.packed)), sample.sender)
+        scored = judge.decide(features_of(sample.entry.packed), sample.sender.shown())
+        found = Rules(self._senders, self._config).applied(scored, sample.sender)
         truth = sample.entry.label
         return Outcome(truth, found.label, found.verdict, found.probabilities, found.scores)
 

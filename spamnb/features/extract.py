@@ -14,8 +14,10 @@ from spamnb.features.vocabulary import Vocabulary
 from spamnb.features.words import split_words
 from spamnb.mail.mime import Mail
 
-_VERSION = 4
+_VERSION = 5
 """Raise this when a mail's features change: mail learned before is then learned afresh."""
+_USABLE_VERSION = 4
+"""Its terms differ only in the tracking codes of links, which is not worth a download."""
 
 
 def feature_version(language: str = DEFAULT_LANGUAGE) -> str:
@@ -29,6 +31,14 @@ def is_current(version: str, language: str = DEFAULT_LANGUAGE) -> bool:
     # 2.0 recorded the release of NLTK, and those that it allowed all have the known stems.
     version = re.sub(r"nltk-snowball-3\.(9|10)\b.*", KNOWN_STEMMER, version)
     return version == feature_version(language)
+
+
+@cache
+def is_usable(version: str, language: str = DEFAULT_LANGUAGE) -> bool:
+    """Whether its features are near enough to today's to be scored with them."""
+    number, _, stemmer = version.partition("/")
+    is_near = number in (str(_VERSION), str(_USABLE_VERSION))
+    return is_near and is_current(f"{_VERSION}/{stemmer}", language)
 
 
 class Extractor:

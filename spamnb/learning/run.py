@@ -9,6 +9,7 @@ from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.bayes.decision import Decision
 from spamnb.classifier import Classifier
 from spamnb.errors import SpamnbError
+from spamnb.features.extract import is_current, is_usable
 from spamnb.history.events import Scored
 from spamnb.learning import notices, screening
 from spamnb.learning.copies import changed_keys
@@ -26,6 +27,8 @@ from spamnb.mailboxes.protocol import Role
 from spamnb.store.ledger import features_of
 
 FEWEST_TO_JUDGE = 20
+_REFIT_SHARE = 0.02
+"""A few mails that are unlike their class move all scores. Unlike a correction, a run has time."""
 
 
 def learn(
@@ -114,6 +117,7 @@ class Run:
         """The remaining steps change the model, and so need its lock."""
         self.update.summary.clear_unchanged()
         with self.update.locked() as is_reopened:
+            self.update.draft.refit_share = _REFIT_SHARE
             apply_corrections(self.update, corrections, self._hooks.warn)
             if is_reopened or corrections:
                 self._gather()
@@ -186,7 +190,7 @@ class Run:
     def _read_what_is_lacking(self) -> None:
         """A mail may be learned long after it was first read, or by other code than today's."""
         mails, survey = self.mails, self.survey
-        outdated = self.update.outdated_keys() if self._keys is None else set()
+        outdated = self._outdated_keys() if self._keys is None else set()
         lack_features, lack_sender = [], []
         for key, location in mails.locations.items():
             history, label = mails[key].history, mails.wanted_class(key)
@@ -201,6 +205,11 @@ class Run:
         )
         mails.read_again(lack_sender, Need.SENDER)
         self._has_gained_senders |= len(survey.readings.keys() & lack_sender) >= FEWEST_TO_JUDGE
+
+    def _outdated_keys(self) -> set[str]:
+        """Reading a file again costs little. A download must be worth it."""
+        is_remote = any(folder.is_remote for folder in self.folders)
+        return self.update.outdated_keys(is_usable if is_remote else is_current)
 
     def _is_new(self, key: str) -> bool:
         mail, location = self.mails[key], self.mails.locations.get(key)

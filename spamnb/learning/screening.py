@@ -6,6 +6,7 @@ from heapq import nlargest
 from statistics import median
 
 from spamnb.bayes.counts import HAM, SPAM
+from spamnb.features.extract import is_usable
 from spamnb.learning import rules
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.gather import Mails
@@ -139,7 +140,7 @@ def spam_in_inbox(mails: Mails) -> set[str]:
 def _entries_after(mails: Mails) -> dict[str, Entry]:
     """The ledger as it will be, less what other feature code has read."""
     update, readings = mails.model, mails.survey.readings
-    entries = dict(update.ledger.entries) | dict.fromkeys(update.outdated_keys())
+    entries = dict(update.ledger.entries) | dict.fromkeys(update.outdated_keys(is_usable))
     for key in mails:
         if key in readings or entries.get(key):
             entries[key] = update.entry(key, mails.wanted_class(key), readings.get(key))

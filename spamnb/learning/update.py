@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import reduce
 from typing import NamedTuple
@@ -97,10 +97,10 @@ class ModelUpdate:
         entry = self.ledger.entries.get(key)
         return entry is not None and is_current(entry.version, self.draft.settings.language)
 
-    def outdated_keys(self) -> set[str]:
-        """The mails whose features today's code would make otherwise."""
+    def outdated_keys(self, is_good_enough: Callable[[str, str], bool]) -> set[str]:
+        """The mails whose features fail `is_current` or `is_usable`."""
         versions, language = self.ledger.entries.versions(), self.draft.settings.language
-        return {key for key, version in versions.items() if not is_current(version, language)}
+        return {key for key, version in versions.items() if not is_good_enough(version, language)}
 
     def entry(self, key: str, label: str | None, reading: Reading | None) -> Entry | None:
         """What the ledger is to hold of a mail. None for nothing, or if it was not read."""

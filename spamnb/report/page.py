@@ -16,7 +16,15 @@ from spamnb.mail.header import first
 from spamnb.mail.mime import Mail
 from spamnb.reasons import stems_of
 from spamnb.report.cells import number, printable
-from spamnb.report.view import Line, Table, heaviest, summary, table_of, workings_text
+from spamnb.report.view import (
+    Line,
+    Table,
+    first_heading,
+    heaviest,
+    summary,
+    table_of,
+    workings_text,
+)
 
 _SHOWN_CHARACTERS = 50_000
 _SHOWN_HIDDEN_CHARACTERS = 2_000
@@ -57,7 +65,7 @@ def decision_html(
 <dl>{_facts(source, mail, facts)}</dl></header>
 <section><h2>The mail</h2>{shown}</section>
 <section><h2>The reasons</h2>
-<div class="reasons">{_table(table, decision.sides[0], "term" if top is None else "word")}</div>
+<div class="reasons">{_table(table, decision.sides[0], first_heading(decision, top))}</div>
 <p class="legend">{_lines(table.legend)}</p><pre>{_lines(workings)}</pre></section>
 </article>"""
 
@@ -137,8 +145,8 @@ def _hidden_text(mail: Mail) -> str:
     )
 
 
-def _table(table: Table, sides: Sides, first_heading: str) -> str:
-    headings = [first_heading, *(column.prefix + column.label for column in table.columns)]
+def _table(table: Table, sides: Sides, name_heading: str) -> str:
+    headings = [name_heading, *(column.prefix + column.label for column in table.columns)]
     head = "".join(f'<th scope="col">{_text(heading)}</th>' for heading in headings)
     direction = f"← {_text(sides.minus)} · {_text(sides.plus)} →"
     rows = []

@@ -6,12 +6,12 @@ import click
 
 from spamnb.bayes.decision import Decision
 from spamnb.report.cells import WIDTH, cell, printable, table, width
-from spamnb.report.view import Line, heaviest, summary, table_of, workings_text
+from spamnb.report.view import Line, first_heading, heaviest, summary, table_of, workings_text
 
 _REPORTED_WORDS = 15
 _SHORT_NAME = 8
 _NARROWEST_NAMES = 20
-_BAR = 5
+_LONGEST_BAR, _SHORTEST_BAR = 5, 2
 
 
 def decision_text(decision: Decision, top: int | None, colour: bool = False) -> str:
@@ -28,18 +28,20 @@ def decision_text(decision: Decision, top: int | None, colour: bool = False) -> 
 
     figures_width = max(map(width, figures))
     room, bars = WIDTH - figures_width, [""] * len(lines)
-    if room - 2 * _BAR - 2 >= max(_NARROWEST_NAMES, longest_sum):
-        room, bars = room - 2 * _BAR - 2, _bars(decision, lines, colour)
+    bar_length = min(_LONGEST_BAR, (room - max(_NARROWEST_NAMES, longest_sum) - 2) // 2)
+    if bar_length >= _SHORTEST_BAR:
+        room, bars = room - 2 * bar_length - 2, _bars(decision, lines, bar_length, colour)
     names = [*map(_name, lines)]
     name_width = min(max(map(width, names)), room)
-    headings = zip(["term" if top is None else "word", ""], figures[: -len(lines)])
+    headings = zip([first_heading(decision, top), ""], figures[: -len(lines)])
     rows = [(cell(name, name_width) + cells).rstrip() for name, cells in headings]
     for line, name, cells, bar in zip(lines, names, figures[-len(lines) :], bars):
-        row = cell(name, name_width) + cells
-        if line.present is None:  # a sum has no counts, so its note takes their place
-            rows.append(_with_note(row, line.note))
+        if line.present is not None:
+            rows.append((cell(name, name_width) + cell(cells, figures_width) + bar).rstrip())
+        elif width(name) <= name_width:  # a sum has no counts, so its note takes their place
+            rows.append(_with_note(cell(name, name_width) + cells, line.note))
         else:
-            rows.append((cell(row, name_width + figures_width) + bar).rstrip())
+            rows += [name, _with_note(" " * name_width + cells, line.note)]
 
     headline, because = summary(decision)
     head = _wrapped(f"{headline}\nverdict: {decision.verdict}{because}")
@@ -75,16 +77,16 @@ def _aligned(columns: list[list[str]]) -> list[str]:
     return table([["", *row] for row in zip(*columns)])
 
 
-def _bars(decision: Decision, lines: list[Line], colour: bool) -> list[str]:
+def _bars(decision: Decision, lines: list[Line], length: int, colour: bool) -> list[str]:
     """A bar for each line. The heaviest single word or term has a full one."""
     weights = [*map(decision.sides[0].weight, (line.log_likelihood for line in lines))]
     full = heaviest([weight for weight, line in zip(weights, lines) if line.present is not None])
     bars = []
     for weight in weights:
-        blocks = "█" * round(min(abs(weight) / full, 1) * _BAR)
+        blocks = "█" * round(min(abs(weight) / full, 1) * length)
         tinted = click.style(blocks, fg="yellow" if weight > 0 else "cyan") if colour else blocks
         if weight > 0:
-            bars.append(" " * (1 + _BAR) + f"│{tinted}")
+            bars.append(" " * (1 + length) + f"│{tinted}")
         else:
-            bars.append(" " * (1 + _BAR - len(blocks)) + f"{tinted}│")
+            bars.append(" " * (1 + length - len(blocks)) + f"{tinted}│")
     return bars

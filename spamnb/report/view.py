@@ -9,6 +9,7 @@ from spamnb.bayes.decision import Decision, Sides
 from spamnb.features.fields import FIELDS, HIDDEN
 from spamnb.report.cells import number, percent, table
 from spamnb.scoring import vote
+from spamnb.scoring.signs import SENDER
 
 _MOST_CLASSES = 5
 _MOST_CLASSES_IN_DETAIL = 3
@@ -19,6 +20,10 @@ s spam and g good mails held a term. S and G are their sums over its field.
   a = {vote.SMOOTHING} + {vote.LEAST_SHARE:.6f} t    L = ln((a + t q) / (a + t (1 - q)))
   D = {vote.DAMPING:g} + the sum of sqrt|L| over the field's terms + N * new terms
   weight = scale * W * L * sqrt|L| / D"""
+_OWN_LOG_ODDS = (
+    "L is its own log-likelihood ratio for spam. It weighs less than that, since a mail's terms "
+    "are not independent. For plain naive Bayes, use --scoring textbook."
+)
 _HIDING = f"""
 For the hidden field, with n spam and m good mails learned:
   L = max(0, ln((S/n + {vote.HIDING_SPAM}) / (G/m + {vote.HIDING_GOOD})))
@@ -75,6 +80,12 @@ def table_of(decision: Decision, top: int | None) -> Table:
     return (_textbook_table if is_textbook else _weighted_table)(decision, lines, top is None)
 
 
+def first_heading(decision: Decision, top: int | None) -> str:
+    if top is None:
+        return "term"
+    return "word" if decision.scoring == "textbook" else "word or pair"
+
+
 def workings_text(decision: Decision) -> str:
     """What a reader needs to redo a weighted score. Empty for any other."""
     fields = decision.evidence.workings()
@@ -85,6 +96,8 @@ def workings_text(decision: Decision) -> str:
         figures = spam, good, FIELDS[field].new_term_weight, new_terms
         rows.append([field, f"{weight:g}", *map(str, figures), f"{divisor:.4f}"])
     formulas = _FORMULAS + (_HIDING if HIDDEN in fields else "")
+    if any(terms.field == SENDER for terms in decision.evidence.present_terms()):
+        formulas += "\nThe sender's terms have built-in weights: see the manual's page on scoring."
     return "\n".join([*table(rows), "", formulas, f"The scale is {decision.evidence.scale:.4f}."])
 
 
@@ -95,11 +108,13 @@ def heaviest(weights: list[float]) -> float:
 
 def _lines(decision: Decision, top: int | None) -> Iterator[Line]:
     if top is not None:
-        for kind, name, values, mails, note, _ in decision.reasons(top):
-            is_word = kind == "word"
-            yield Line(name if is_word else f"({name})", values, note, mails, is_word or None)
+        for kind, name, values, mails, note, _, log_odds in decision.reasons(top):
+            if kind == "other":
+                yield Line(f"({name})", values, note)
+            else:
+                yield Line(name, values, note, mails, True, log_odds)
         return
-    written = {row.stem: row.name for row in decision.reasons(None) if row.name != row.stem}
+    written = {row.stem: row.name for row in decision.reasons(None) if row.stem != row.name}
     workings = decision.evidence.workings()
     for field, term, present, values, mails in decision.explain(None).contributions:
         name, note = (term, written.get(term, "")) if field == WORD else (f"{field}: {term}", "")
@@ -112,18 +127,18 @@ def _weighted_table(decision: Decision, lines: list[Line], all_terms: bool) -> T
     columns = [Column("for ", sides.plus, _weights(lines, sides)) for sides in questions]
     if len(columns) == 1:
         columns = [Column("weight", "", columns[0].cells)]
-    legend = [_direction(decision)]
+    legend = [_direction(decision), _total_needed(decision)]
     with_shares = len(groups) <= 2 and not all_terms
     if counts := _count_columns(decision, lines, groups, with_shares):
         learned = [f"{name}: {_mails_in(decision.learned, g)}" for name, g in groups.items()]
-        held = "the term" if all_terms else "the word in any form"
         legend.append(
-            f"The counts say how many of the mails learned ({', '.join(learned)}) held {held}."
+            f"The counts say how many of the mails learned ({', '.join(learned)}) held the term."
         )
     if any(line.log_odds is not None for line in lines):
-        cells = ["" if line.log_odds is None else f"{line.log_odds:+.4f}" for line in lines]
+        form = "{:+.4f}" if all_terms else "{:+.1f}"
+        cells = ["" if line.log_odds is None else form.format(line.log_odds) for line in lines]
         counts.append(Column("L", "", cells))
-    legend.append(_total_needed(decision))
+        legend.append(_OWN_LOG_ODDS)
     return Table(lines, columns + counts, " ".join(filter(None, legend)))
 
 

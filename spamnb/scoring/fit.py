@@ -1,35 +1,30 @@
-"""Fit the cut and the probabilities to the user's own mail. docs/scoring.md gives the rule."""
+"""Fit the verdict to the user's own mail: score it held out, and find the cut and the scale."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
 from spamnb.bayes.counts import SPAM, good_and_spam
 from spamnb.bayes.matrix import LearnedMail, MatrixOf
+from spamnb.scoring import signs
 from spamnb.scoring.boilerplate import find_boilerplate
-from spamnb.scoring.fitted import OPEN_MARGIN, SURE, VERSION, Arrival, Fit, logit, unfitted
-from spamnb.scoring.held_out import Scores, blocks_by_time, held_out_log_odds
+from spamnb.scoring.calibration import calibration
+from spamnb.scoring.cut import cut_of, without_wrong_labels
+from spamnb.scoring.fitted import SURE, VERSION, Arrival, Fit, logit, unfitted
+from spamnb.scoring.held_out import Scores, folds_of, held_out_log_odds
 from spamnb.scoring.judge import needs_own_ham
 
 FEWEST_MAILS = 12
 """With fewer on either side, held-out scores are noise."""
 MOST_MAILS = 3000
 """Of each side, so that a fit's time and memory are bounded."""
-TOP_SHARE, FEWEST_AT_TOP = 0.02, 5
-MARGIN_OF_ONE_MAIL, SPAM_IN_MARGIN, MARGIN_LESS, LEAST_MARGIN = 26.5, 0.25, 1.75, 0.15
-SPAM_GIVEN_UP, FOR_NARROW_MAIL = 0.11, 0.12
-MOST_OF_TYPICAL_SPAM, MOST_ROOM = 0.7, 8.0
-MISFILED_PER_SEEN, MOST_MISFILED = 1.4, 0.1
 PUBLIC_CUT, PUBLIC_PRIOR = 5.3, -0.7
 """By the public corpus's counts, a user's good mail leans to spam, but seldom up to this cut."""
 FEWEST_NEW_SENDERS = 30
-_DOUBT = 0.3
-_NEWTON_STEPS = 20
-_LEAST_SCALE = 0.1
+_DOMAINS_WITHOUT_SENDERS = 20
+"""A corpus of bare texts cannot show its shops and newsletters, so some are assumed."""
 
 
 class HeldOut(NamedTuple):
@@ -38,111 +33,117 @@ class HeldOut(NamedTuple):
 
 
 def fit(mails: Sequence[LearnedMail], matrix_of: MatrixOf, arrivals: Sequence[Arrival] = ()) -> Fit:
-    """`mails` is every learned mail. Without `arrivals`, all are taken for strangers'."""
-    boilerplate = find_boilerplate(mails, matrix_of)
+    """`mails` is every learned mail. Without `arrivals`, nothing is known of their senders."""
+    arrivals = arrivals or [Arrival()] * len(mails)
     classes = Counter(mail.label for mail in mails)
+    is_spam = [mail.label == SPAM for mail in mails]
+    boilerplate = find_boilerplate(mails, matrix_of)
+    spam_domains = _spam_domains(zip(arrivals, is_spam))
     if min(good_and_spam(classes)) < FEWEST_MAILS:
-        return unfitted(classes)._replace(boilerplate=boilerplate)
-    scores = held_out_log_odds(mails, matrix_of, blocks_by_time(mails, MOST_MAILS), boilerplate)
+        fitted = unfitted(classes)
+    else:
+        folds = folds_of(mails, [arrival.address for arrival in arrivals], MOST_MAILS)
+        scores = held_out_log_odds(mails, matrix_of, folds, boilerplate)
+        typical = max(1.0, float(np.nanmedian(scores[is_spam])))
+        held_out = _with_signs(scores.tolist(), folds, arrivals, is_spam, typical)
+        fitted = _fit_held_out(mails, held_out, typical)
+    return fitted._replace(boilerplate=boilerplate, spam_domains=" ".join(sorted(spam_domains)))
+
+
+def _with_signs(
+    scores: Sequence[float],
+    folds: Sequence[Sequence[int]],
+    arrivals: Sequence[Arrival],
+    is_spam: Sequence[bool],
+    typical: float,
+) -> dict[int, HeldOut]:
+    """By position. As with the counts, a domain's record is taken from the other folds."""
+    held_out = {}
+    for fold in map(set, folds):
+        others = (mail for at, mail in enumerate(zip(arrivals, is_spam)) if at not in fold)
+        spam_domains = _spam_domains(others)
+        for at in sorted(fold):
+            shown = arrivals[at].shown
+            terms = signs.terms(shown, scores[at], typical, shown.domain in spam_domains)
+            held_out[at] = HeldOut(scores[at] + sum(terms.values()), arrivals[at])
+    return held_out
+
+
+def _spam_domains(mails: Iterable[tuple[Arrival, bool]]) -> set[str]:
+    """Those that have sent more spam than good mail. Only such as show a good sign matter."""
+    excess: Counter[str] = Counter()
+    with_signs = set()
+    for arrival, is_spam in mails:
+        excess[arrival.shown.domain] += 1 if is_spam else -1
+        if arrival.shown.signs & signs.GOOD_SIGNS:
+            with_signs.add(arrival.shown.domain)
+    return {domain for domain in with_signs if excess[domain] > 0}
+
+
+def _fit_held_out(
+    mails: Sequence[LearnedMail], held_out: dict[int, HeldOut], typical: float
+) -> Fit:
+    classes = Counter(mail.label for mail in mails)
     public_ham = sum(mail.public and mail.label != SPAM for mail in mails)
     is_borrowed = needs_own_ham(classes, public_ham)
-    ham, spam = [], []
-    for mail, score, arrival in zip(mails, scores.tolist(), arrivals or repeat(Arrival())):
-        if math.isnan(score):
-            continue
-        if mail.label == SPAM:
-            spam.append(HeldOut(score, arrival))
-        elif not mail.public:
-            ham.append(HeldOut(score, arrival))
-        elif is_borrowed:  # other people's good mail does not show how high the user's may score
-            ham.append(HeldOut(score, Arrival()))
-    return fit_scores(ham, spam, is_borrowed)._replace(boilerplate=boilerplate)
+    good, spam = [], []
+    for at, mail in held_out.items():
+        if mails[at].label == SPAM:
+            spam.append(mail)
+        elif not mails[at].public:
+            good.append(mail)
+        elif is_borrowed:  # other people's senders say nothing of the user's
+            good.append(HeldOut(mail.score))
+    return fit_scores(good, spam, typical, is_borrowed)
 
 
-def fit_scores(ham: list[HeldOut], spam: list[HeldOut], is_borrowed: bool = False) -> Fit:
-    spam_scores = _scores(spam)
-    ham = without_misfiled(ham, spam_scores)
-    scale, prior = calibration(_scores(ham), spam_scores)
-    lowest_cut = 0.0
+def fit_scores(
+    good: list[HeldOut], spam: list[HeldOut], typical: float, is_borrowed: bool = False
+) -> Fit:
+    spam_scores = _sorted_scores(spam)
+    good_scores = without_wrong_labels(_sorted_scores(good), spam_scores, typical)
+    good = sorted(good, key=lambda mail: mail.score)[: len(good_scores)]
+    cut = cut_of(good_scores, spam_scores, typical, _wanted_domains(good))
+    scale, prior = calibration(good_scores, spam_scores)
     if is_borrowed:
-        lowest_cut, prior = PUBLIC_CUT, min(prior, PUBLIC_PRIOR)
-    # The less mail there is, the less its highest scores show.
-    spread = math.sqrt(1 / len(ham) + SPAM_IN_MARGIN / len(spam))
-    margin = max(LEAST_MARGIN, MARGIN_OF_ONE_MAIL * spread - MARGIN_LESS)
-    at_top = max(FEWEST_AT_TOP, int(TOP_SHARE * len(ham)))
-    top = float(np.median(_scores(ham)[-at_top:]))
-    # Open senders have a cut of their own, so their mail need not raise everyone's.
-    closed = [mail for mail in ham if not mail.arrival.is_open] or ham
-    closed_top = float(np.median(_scores(closed)[-at_top:]))
-    least = max(room_for_new_kinds(top, spam_scores), lowest_cut, (logit(SURE) - prior) / scale)
-    cut = max(closed_top + margin, least)
-    fitted = Fit(VERSION, _rounded(cut), _rounded(scale), _rounded(prior))
-    fitted = fitted._replace(open_margin=_rounded(max(OPEN_MARGIN, top + margin - cut)))
-    first = [mail for mail in ham if mail.arrival.is_first]
-    return fitted._replace(
-        ham_lost=_loss(fitted, ham),
-        spam_caught=_rounded(_junked(fitted, spam) / len(spam)),
-        new_sender_lost=_loss(fitted, first) if len(first) >= FEWEST_NEW_SENDERS else None,
+        cut, prior = max(cut, PUBLIC_CUT), min(prior, PUBLIC_PRIOR)
+    cut = max(cut, (logit(SURE) - prior) / scale)
+
+    first = [mail for mail in good if mail.arrival.is_first]
+    return Fit(
+        VERSION,
+        cut=_rounded(cut),
+        scale=_rounded(scale),
+        prior=_rounded(prior),
+        typical_spam=_rounded(typical),
+        ham_lost=_loss(cut, good),
+        spam_caught=_rounded(_junked(cut, spam) / len(spam)),
+        new_sender_lost=_loss(cut, first) if len(first) >= FEWEST_NEW_SENDERS else None,
         new_senders=len(first),
     )
 
 
-def room_for_new_kinds(top: float, spam: Scores) -> float:
-    """Good mail of a kind not yet seen, such as a first receipt, scores like the mildest spam.
-
-    The further below zero the `top` of the user's good mail lies, the fewer kinds that has.
-    """
-    room = np.quantile(spam, SPAM_GIVEN_UP) + FOR_NARROW_MAIL * max(0, -top)
-    # Spam that is all of one campaign has no mild end.
-    return float(min(room, MOST_OF_TYPICAL_SPAM * np.median(spam), MOST_ROOM))
-
-
-def without_misfiled(ham: list[HeldOut], spam: Scores) -> list[HeldOut]:
-    """`ham` less as many of its highest as are likely to be misfiled spam.
-
-    Half of any spam scores over spam's median, where next to no good mail does. Of the other
-    half, some lies too low to matter, and a cut that is too high is the lesser harm.
-    """
-    ham = sorted(ham, key=lambda mail: mail.score)
-    misfiled = round(MISFILED_PER_SEEN * int(np.sum(_scores(ham) > np.median(spam))))
-    return ham[: len(ham) - min(misfiled, int(MOST_MISFILED * len(ham)))]
+def _wanted_domains(good: Sequence[HeldOut]) -> int:
+    """How many have sent good mail as a shop or a newsletter does."""
+    arrivals = [mail.arrival for mail in good]
+    if 2 * sum(1 for arrival in arrivals if arrival.address) < len(arrivals):
+        return _DOMAINS_WITHOUT_SENDERS
+    one_way = (arrival.shown for arrival in arrivals if not arrival.is_in_conversation)
+    return len({shown.domain for shown in one_way if signs.is_like_a_shop(shown.signs)})
 
 
-def _scores(mails: list[HeldOut]) -> Scores:
+def _sorted_scores(mails: list[HeldOut]) -> Scores:
     return np.sort([mail.score for mail in mails])
 
 
-def _junked(fitted: Fit, mails: list[HeldOut]) -> int:
-    return sum(
-        score >= fitted.cut + fitted.open_margin * arrival.is_open and not arrival.was_known()
-        for score, arrival in mails
-    )
+def _junked(cut: float, mails: list[HeldOut]) -> int:
+    return sum(score >= cut and not arrival.was_known() for score, arrival in mails)
 
 
-def _loss(fitted: Fit, ham: list[HeldOut]) -> float:
+def _loss(cut: float, good: list[HeldOut]) -> float:
     """One more than was seen, as no amount of mail shows that none will be lost."""
-    return _rounded((_junked(fitted, ham) + 1) / (len(ham) + 2))
+    return _rounded((_junked(cut, good) + 1) / (len(good) + 2))
 
 
 def _rounded(figure: SupportsFloat) -> float:
     return round(float(figure), 5)
-
-
-def calibration(ham: Scores, spam: Scores) -> tuple[float, float]:
-    """The scale and the prior log-odds, by logistic regression with both sides weighted alike."""
-    sizes = [len(ham), len(spam)]
-    inputs = np.stack([np.concatenate([ham, spam]), np.ones(sum(sizes))])
-    weights = np.repeat([1 / size for size in sizes], sizes)
-    # Targets just short of 0 and 1 keep the scale finite where the sides lie apart (Platt).
-    doubt = _DOUBT / sum(sizes)
-    targets = np.repeat([doubt, 1 - doubt], sizes)
-    found = np.zeros(2)
-    for _ in range(_NEWTON_STEPS):
-        # No `@` or `solve`: BLAS takes 32 MB for them, and ends the process if it cannot.
-        chances = (1 + np.tanh((found[0] * inputs[0] + found[1]) / 2)) / 2
-        curvature = np.einsum("im,jm,m->ij", inputs, inputs, weights * chances * (1 - chances))
-        (a, b), (_, c) = curvature + 1e-9 * np.eye(2)
-        slope = np.sum(inputs * weights * (targets - chances), axis=1)
-        found += (np.array([c, a]) * slope - b * slope[::-1]) / (a * c - b * b)
-    # The prior never favours spam, or a mail without evidence might pass a user's own threshold.
-    return max(_LEAST_SCALE, found[0]), min(0.0, found[1])

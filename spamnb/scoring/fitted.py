@@ -5,32 +5,26 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import good_and_spam
-from spamnb.scoring.signs import GOOD_SIGNS
+from spamnb.scoring.signs import Shown
 
-VERSION = 11
+VERSION = 12
 """Raise this when the scorer or the fit changes: stored fits are then redone."""
 SURE = 0.9
 """The least probability for any default verdict."""
-OPEN_MARGIN = 2.5
-"""A stranger who writes openly gets a cut that is at least this much higher."""
 
 
 class Arrival(NamedTuple):
     """How a learned mail's sender stood when it came."""
 
-    domain: str = ""
+    address: str = ""
     """Hashed."""
-    signs: int = 0
-    is_proven: bool = True
-    """True also where no server has checked."""
+    shown: Shown = Shown()
+    is_in_conversation: bool = False
+    """Whether it is a reply, or came by a list that people write to."""
     is_first: bool = False
-    """From a new sender, and neither a reply nor a discussion list's."""
+    """From a new sender, and in no conversation."""
     was_known: Callable[[], bool] = bool
     """It takes some work, so it is asked only of mail that reaches the cut."""
-
-    @property
-    def is_open(self) -> bool:
-        return self.is_proven and bool(self.signs & GOOD_SIGNS)
 
 
 class Fit(NamedTuple):
@@ -41,6 +35,8 @@ class Fit(NamedTuple):
     """Turns a score into a log-likelihood ratio."""
     prior: float = 0.0
     """The log-odds of spam at a score of zero."""
+    typical_spam: float = 3.0
+    """The median score of the user's spam. The sender's signs weigh in shares of it."""
     ham_lost: float | None = None
     """The share of good mail that is junked. None with too little mail to tell."""
     spam_caught: float | None = None
@@ -50,7 +46,8 @@ class Fit(NamedTuple):
     """How many such mails that rests on."""
     boilerplate: dict[str, list[int]] | None = None
     """For each field, the ids of the terms that are not scored."""
-    open_margin: float = OPEN_MARGIN
+    spam_domains: str = ""
+    """The hashed domains that have sent more spam than good mail, apart by blanks."""
 
     def log_odds(self, score: float) -> float:
         return self.prior + self.scale * score
@@ -80,6 +77,10 @@ def is_fit_current(stored: Mapping[str, Any]) -> bool:
 
 
 def from_stored(stored: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
-    """Release 2.0 (version 10) scored a little higher, so its cut is safe until a refit."""
-    is_usable = stored["version"] in (10, VERSION) and set(stored) <= set(Fit._fields)
-    return Fit(**stored) if is_usable else unfitted(mails)
+    if is_fit_current(stored):
+        return Fit(**stored)
+    if stored["version"] not in (10, 11):
+        return unfitted(mails)
+    # Releases 2.0 and 3.0 scored on much the same scale, with the cut near 0.6 of a typical spam.
+    kept = {name: value for name, value in stored.items() if name in Fit._fields}
+    return Fit(**kept)._replace(typical_spam=stored["cut"] / 0.6)

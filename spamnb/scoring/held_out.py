@@ -1,6 +1,6 @@
 """Score learned mail as if it had not been learned, many mails at once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,38 +13,48 @@ from spamnb.scoring.boilerplate import find_boilerplate
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
 Scores = NDArray[np.float64]
-BLOCKS = 3
+FOLDS = 3
 
 
-def blocks_by_time(mails: Sequence[LearnedMail], most: int | None = None) -> list[list[int]]:
-    """The positions of the mails in three groups, each with a third of the spam and of the ham.
+def folds_of(mails: Sequence[LearnedMail], senders: Sequence[str], most: int) -> list[list[int]]:
+    """The positions of the newest `most` mails of each kind, in groups to be held out in turn.
 
-    Near copies arrive together, so they are held out together. The public corpus is cut apart
-    from the user's mail, and `most` keeps only so many of the newest mails of each kind.
+    A sender's good mail stays together, so that it scores as a stranger's would, in whatever order
+    it came. Spam has ever new senders, but a campaign arrives together, so it is cut up by time.
     """
     kinds = defaultdict(list)
     for position, mail in sorted(enumerate(mails), key=lambda item: item[1].time):
         kinds[mail.label == SPAM, mail.public].append(position)
-    blocks: list[list[int]] = [[] for _ in range(BLOCKS)]
-    for positions in kinds.values():
-        newest = positions[-most:] if most else positions
-        for rank, position in enumerate(newest):
-            blocks[BLOCKS * rank // len(newest)].append(position)
-    return blocks
+    folds: list[list[int]] = [[] for _ in range(FOLDS)]
+    for (is_spam, _), positions in kinds.items():
+        newest = positions[-most:]
+        by_sender = {} if is_spam else _folds_of_senders([senders[at] for at in newest])
+        for rank, at in enumerate(newest):
+            folds[by_sender.get(senders[at], FOLDS * rank // len(newest))].append(at)
+    return folds
+
+
+def _folds_of_senders(senders: Sequence[str]) -> dict[str, int]:
+    """The largest first, each to the emptiest fold. One that would overfill a fold gets none."""
+    sizes, found = [0] * FOLDS, {}
+    for sender, mails in sorted(Counter(senders).items(), key=lambda item: (-item[1], item[0])):
+        if sender and mails <= len(senders) / FOLDS:
+            found[sender] = emptiest = sizes.index(min(sizes))
+            sizes[emptiest] += mails
+    return found
 
 
 def held_out_log_odds(
     mails: Sequence[LearnedMail],
     matrix_of: MatrixOf,
-    groups: Sequence[Sequence[int]] | None = None,
+    groups: Sequence[Sequence[int]],
     boilerplate: Mapping[str, list[int]] | None = None,
 ) -> Scores:
     """Each mail's score for spam, by the counts of all the mail outside its group.
 
-    A group lists positions in `mails`, and a mail that is in no group gets NaN. The scores
-    compare with `Fit.cut`, and `Fit.log_odds` calibrates them.
+    A group lists positions in `mails`, and a mail that is in no group gets NaN. The sender's
+    signs are not in these scores.
     """
-    groups = blocks_by_time(mails) if groups is None else groups
     positions = [position for group in groups for position in group]
     scores = np.full(len(mails), np.nan)
     scores[positions] = 0

@@ -10,10 +10,13 @@ from spamnb.bayes.counts import SPAM, UNSURE, WORD, Counts, Features, good_and_s
 from spamnb.bayes.decision import Decision, Evidence, Vector, normalise, total
 from spamnb.bayes.textbook import Textbook
 from spamnb.errors import SpamnbError
+from spamnb.features.fields import FIELDS
 from spamnb.scoring.fitted import SURE, Fit
+from spamnb.scoring.signs import Shown
 from spamnb.scoring.weighted import Weighted, default_prior
 
 _TEXTBOOK_THRESHOLD = 0.99
+_NO_SENDER = Shown()
 _OWN_HAM_NEEDED = 50
 _FAMILIAR_SHARE = 0.6
 _FAMILIAR_MAILS = 3
@@ -49,21 +52,19 @@ class Judge:
     ) -> None:
         options.check()
         self._counts = counts
-        unscored = {} if options.is_textbook else fit.boilerplate or {}
-        self._boilerplate = {field: frozenset(ids) for field, ids in unscored.items()}
+        unscored = (fit.boilerplate or {}).items()
+        self._boilerplate = {field: frozenset(ids) for field, ids in unscored if field in FIELDS}
         self._prior = _log_prior(counts, fit, options)
         self._scorer: Textbook | Weighted
         if options.is_textbook:
             self._scoring, scale = "textbook", None
             alpha = 1.0 if options.alpha is None else options.alpha
             self._scorer = Textbook(counts, alpha, vocabulary)
-            self.threshold = self.open_threshold = options.threshold or _TEXTBOOK_THRESHOLD
+            self.threshold = options.threshold or _TEXTBOOK_THRESHOLD
         else:
             self._scoring, scale = "weighted", fit.scale
-            self._scorer = Weighted(counts, fit.scale, self._prior)
+            self._scorer = Weighted(counts, fit, self._prior)
             self.threshold = options.threshold or self._fitted_threshold(fit)
-            higher = self._fitted_threshold(fit._replace(cut=fit.cut + fit.open_margin))
-            self.open_threshold = max(self.threshold, higher)
         self.uses_measurements = options.measurements in ("diagonal", "full")
         self._gaussian = None
         if self.uses_measurements:
@@ -75,10 +76,12 @@ class Judge:
         odds = priors.pop(SPAM, -math.inf) - max(priors.values(), default=0.0)
         return fit._replace(prior=odds).threshold if odds > fit.prior + 1e-9 else fit.threshold
 
-    def decide(self, features: Features, unreadable: str = "") -> Decision:
+    def decide(
+        self, features: Features, shown: Shown = _NO_SENDER, unreadable: str = ""
+    ) -> Decision:
         """`unreadable` says why a mail has no features."""
         classes = self._counts.classes
-        evidence = self._weigh(features)
+        evidence = self._weigh(features, shown)
         scores = total([self._prior, evidence.log_likelihood], len(classes))
         highest = max(scores)
         best = [i for i, score in enumerate(scores) if math.isclose(score, highest, abs_tol=1e-9)]
@@ -101,8 +104,11 @@ class Judge:
             evidence=evidence,
         )
 
-    def _weigh(self, features: Features) -> Evidence:
-        words = self._scorer.weigh(self._without_boilerplate(features))
+    def _weigh(self, features: Features, shown: Shown) -> Evidence:
+        if isinstance(self._scorer, Textbook):
+            words = self._scorer.weigh(features)
+        else:
+            words = self._scorer.weigh(self._without_boilerplate(features), shown)
         if not (self._gaussian and features.measurements):
             return words
         terms = self._gaussian.terms(features)

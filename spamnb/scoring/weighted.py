@@ -12,7 +12,9 @@ from operator import itemgetter, neg
 from spamnb.bayes.counts import SPAM, Counts, Features, Row, good_and_spam
 from spamnb.bayes.decision import Evidence, Terms, Vector, Workings, total
 from spamnb.features.fields import FIELDS, HIDDEN
+from spamnb.scoring import signs
 from spamnb.scoring.fitted import Fit
+from spamnb.scoring.signs import Shown
 from spamnb.scoring.vote import field_factor, hiding_log_odds, term_log_odds, term_weight
 
 GOOD_CLASSES = "classes"
@@ -91,11 +93,14 @@ class _SpamVotes(_Votes):
         log_odds = term_log_odds(spam, sum(row) - spam, *self._totals) if all(self._totals) else 0.0
         return term_weight(log_odds) if any(row) else self._field.new_term_weight, [log_odds]
 
+    def log_odds(self, row: Row) -> float:
+        return self._weight_and_ratios(row)[1][0]
+
     def workings(self, rows: Mapping[str, Row]) -> Workings:
         """The figures that `by_term` works from, for a reader with a calculator."""
         divisor = 1 / field_factor(1.0, math.fsum(self[row][0] for row in rows.values()))
         learned = sorted(term for term, row in rows.items() if any(row))
-        known = {term: self._weight_and_ratios(rows[term])[1][0] for term in learned}
+        known = {term: self.log_odds(rows[term]) for term in learned}
         return Workings(self._field.weight, *self._totals, divisor, known, len(rows) - len(known))
 
 
@@ -147,8 +152,8 @@ class _FolderVotes(_Votes):
 
 
 class Weighted:
-    def __init__(self, counts: Counts, scale: float, prior: Vector) -> None:
-        self._counts, self._scale = counts, scale
+    def __init__(self, counts: Counts, fit: Fit, prior: Vector) -> None:
+        self._counts, self._fit, self._scale = counts, fit, fit.scale
         classes = counts.classes
         self._spam_column = classes.index(SPAM) if SPAM in classes else None
         self._good_prior = [math.exp(p) for label, p in zip(classes, prior) if label != SPAM]
@@ -160,13 +165,14 @@ class Weighted:
             if len(self._good_prior) > 1:
                 self._folders[field] = _FolderVotes(counts, field)
 
-    def weigh(self, features: Features) -> Evidence:
+    def weigh(self, features: Features, shown: Shown) -> Evidence:
         rows = self._rows(features)
         spam = sum([self._sides[f].score(rows[f])[0] for f in rows if self._sides])
+        sign_scores = self._sign_scores(shown, spam) if rows and self._sides else {}
         by_field = [self._folders[f].score(rows[f]) for f in rows if self._folders]
         folders = total(by_field, len(self._good_prior))
         best = folders.index(max(folders)) if folders else 0
-        (values,) = self._by_class([spam], [folders], best)
+        (values,) = self._by_class([spam + sum(sign_scores.values())], [folders], best)
         together = []
         if rows and self._sides and self._folders:
             together.append(self._good_classes_together(folders, best))
@@ -174,8 +180,10 @@ class Weighted:
 
         @cache  # a report asks more than once
         def present_terms() -> list[Terms]:
-            return [self._terms(f, features.terms[f], rows[f], best) for f in rows] + together
+            fields = [self._terms(f, features.terms[f], rows[f], best) for f in rows]
+            return fields + self._sign_terms(sign_scores) + together
 
+        @cache
         def workings() -> dict[str, Workings]:
             named = {f: dict(zip(features.terms[f], rows[f])) for f in rows if self._sides}
             return {f: self._sides[f].workings(named[f]) for f in named}
@@ -187,7 +195,22 @@ class Weighted:
             absent_sum=(0.0,) * len(values),
             workings=workings,
             scale=self._scale,
+            term_log_odds=self._term_log_odds,
         )
+
+    def _term_log_odds(self, field: str, row: Row) -> float | None:
+        return self._sides[field].log_odds(row) if self._sides else None
+
+    def _sign_scores(self, shown: Shown, fields: float) -> dict[str, float]:
+        is_spam_domain = (
+            bool(shown.signs and shown.domain) and shown.domain in self._fit.spam_domains
+        )
+        return signs.terms(shown, fields, self._fit.typical_spam, is_spam_domain)
+
+    def _sign_terms(self, scores: dict[str, float]) -> list[Terms]:
+        level_folders = [[0.0] * len(self._good_prior)] * len(scores)
+        values = self._by_class([*scores.values()], level_folders, 0)
+        return [Terms(signs.SENDER, [*scores], values)] if scores else []
 
     def _rows(self, features: Features) -> _Rows:
         rows = {

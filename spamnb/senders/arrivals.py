@@ -6,7 +6,8 @@ from functools import partial
 
 from spamnb.history.record import History
 from spamnb.scoring.fitted import Arrival
-from spamnb.senders.authentication import Check
+from spamnb.scoring.signs import Shown
+from spamnb.senders.authentication import FAILED
 from spamnb.senders.reputation import Past, PastMail, reputation_of
 
 _MOST_EARLIER_MAILS = 20
@@ -21,15 +22,18 @@ def arrivals(histories: Mapping[str, History], labels: Mapping[str, str]) -> lis
     for key, history in sorted(histories.items(), key=lambda item: item[1].arrived):
         for name in history.vouches_for or ():
             written_to[name] = [history.arrived]
+        shown = Shown(history.signs, history.domain, history.check in FAILED)
         if not history.address:
-            found[key] = Arrival(signs=history.signs)
+            found[key] = Arrival(shown=shown)
             continue
         earlier, letters = mails_from[history.address], written_to.get(history.address, [])
-        if key in labels:
-            is_first = not (earlier or letters or history.is_in_conversation)
-            ask = partial(_was_known, earlier, len(earlier), letters, history.check)
-            is_proven = history.check not in (Check.UNPROVEN, Check.FORGED)
-            found[key] = Arrival(history.domain, history.signs, is_proven, is_first, ask)
+        found[key] = Arrival(
+            history.address,
+            shown,
+            history.is_in_conversation,
+            is_first=not (earlier or letters or history.is_in_conversation),
+            was_known=partial(_was_known, earlier, len(earlier), letters, history.check),
+        )
         earlier.append(PastMail(history, labels.get(key)))
     return [found.get(key) or Arrival() for key in labels]
 

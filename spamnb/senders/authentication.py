@@ -30,6 +30,9 @@ class Check(IntEnum):
     FORGED = 3
 
 
+FAILED = (Check.UNPROVEN, Check.FORGED)
+
+
 class Result(NamedTuple):
     """Such as `dkim=pass header.d=shop.example`."""
 

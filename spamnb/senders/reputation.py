@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from spamnb.bayes.counts import SPAM
 from spamnb.history.record import JUNKED, RESCUED, History
-from spamnb.senders.authentication import Check
+from spamnb.senders.authentication import FAILED, Check
 from spamnb.units import DAY
 
 _MUCH_SPAM, _MUCH_SPAM_SHARE = 10, 0.25
-_FAILED = (Check.UNPROVEN, Check.FORGED)
 
 
 class PastMail(NamedTuple):
@@ -73,7 +72,7 @@ def reputation_of(past: Past, check: int) -> Reputation:
         cause = Cause.JUNKED_ONE if needed == 1 else Cause.JUNKED_TWO
         return Reputation(cause, max(history.moved_at for history in junkings[:needed]))
     cause, since = _why_known(mails, past.written_to)
-    return Reputation(cause, since, 0 if check in _FAILED else needed - len(junkings))
+    return Reputation(cause, since, 0 if check in FAILED else needed - len(junkings))
 
 
 def has_rescued_forgery(past: Past) -> bool:
@@ -90,8 +89,8 @@ def _bears_on(mail: PastMail, check: int) -> bool:
     if history.is_sent:
         return False
     if history.check == Check.FORGED:
-        return check in _FAILED and _is_rescued_forgery(history)
-    if history.check == Check.UNPROVEN and check not in _FAILED:
+        return check in FAILED and _is_rescued_forgery(history)
+    if history.check == Check.UNPROVEN and check not in FAILED:
         return not _is_unwanted(mail)
     return True
 
@@ -108,7 +107,7 @@ def _latest_junkings(mails: Sequence[PastMail], since: float) -> list[History]:
     for mail in sorted(mails, key=lambda m: (m.history.arrived, m.history.moved_at), reverse=True):
         history = mail.history
         if history.last_move == JUNKED and not history.is_cleared:
-            if history.check not in _FAILED and history.moved_at > since:
+            if history.check not in FAILED and history.moved_at > since:
                 junkings.append(history)
         elif _is_kept(mail) or _is_read(mail):
             break

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.config import Config
-from spamnb.scoring.signs import GOOD_SIGNS
 from spamnb.senders.authentication import Check
 from spamnb.senders.book import Senders
 from spamnb.senders.lists import Listing, listing_of
@@ -22,8 +21,6 @@ _ANSWER = "it answers a mail that you sent"
 class Rules(NamedTuple):
     senders: Senders
     config: Config
-    open_threshold: float
-    """The probability that the verdict spam needs for a stranger who writes openly."""
 
     def applied(self, decision: Decision, sender: Sender) -> Decision:
         listing, check = listing_of(sender, self.config), self.senders.effective_check(sender)
@@ -45,14 +42,6 @@ class Rules(NamedTuple):
             return decision._replace(verdict=SPAM, reason=reputation.cause.value)
         if reputation.is_known:
             return _at_worst_unsure(decision, reputation.cause.value)
-        is_open = sender.signs & GOOD_SIGNS and check in (Check.PROVEN, Check.UNCHECKED)
-        if (
-            is_open
-            and decision.verdict == SPAM
-            and decision.probabilities[SPAM] < self.open_threshold
-        ):
-            reason = "the sender writes openly, and the mail is under the higher cut for that"
-            return decision._replace(verdict=UNSURE, reason=reason, threshold=self.open_threshold)
         return decision
 
     def _claims_known(self, sender: Sender) -> bool:

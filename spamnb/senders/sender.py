@@ -10,8 +10,9 @@ from spamnb.mail.addresses import NamedAddress, addresses, named_addresses, with
 from spamnb.mail.canonical import Canonical
 from spamnb.mail.mime import Mail
 from spamnb.mail.parts import Part, find_parts
+from spamnb.scoring.signs import Shown
 from spamnb.senders.aliases import original_fields
-from spamnb.senders.authentication import Check, check_of
+from spamnb.senders.authentication import FAILED, Check, check_of
 from spamnb.senders.domains import registered_domain
 from spamnb.senders.signs import bad_signs, good_signs
 
@@ -40,6 +41,9 @@ class Sender(NamedTuple):
     def address(self) -> str:
         """The one that has a reputation. Empty if From has none, or several."""
         return without_tag(self.addresses[0]) if len(self.addresses) == 1 else ""
+
+    def shown(self) -> Shown:
+        return Shown(self.signs, hashed(self.domain), self.check in FAILED)
 
     def identified(self) -> Identified:
         """What the mail's history is to keep of it."""

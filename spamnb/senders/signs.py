@@ -28,7 +28,7 @@ def good_signs(name: str, domain: str, mail: Mail | None) -> int:
     signs = NAME.bit if _is_same_name(name, own_name) else 0
     if mail:
         text = f"{mail.subject}\n{mail.text[:_SEARCHED_CHARACTERS]}".lower()
-        if own_name in _letters(text):
+        if _letters(text).count(own_name) > _addresses_at(domain, text):
             signs |= TEXT.bit
         if _links_to(domain, text) or _links_to(domain, " ".join(mail.links).lower()):
             signs |= LINK.bit
@@ -37,7 +37,7 @@ def good_signs(name: str, domain: str, mail: Mail | None) -> int:
 
 def bad_signs(parsed: Canonical, authors: Sequence[NamedAddress], reply_to: bytes) -> int:
     notes = parsed.notes
-    if not notes.keys() & {"from", "to", "received"}:
+    if not notes.keys() & {"from", "to"}:
         return 0  # a bare text, which was never sent
     signs = 0
     if len(authors) != 1 or "." not in authors[0].address.rpartition("@")[2]:
@@ -65,6 +65,11 @@ def _is_same_name(display_name: str, own_name: bytes) -> bool:
     decoded = header_text(display_name.encode()) if "=?" in display_name else display_name
     shown = _letters(decoded.partition("@")[0].lower())  # an address in it names nobody
     return own_name in shown or (len(shown) >= _SHORTEST_PART_OF_DOMAIN and shown in own_name)
+
+
+def _addresses_at(domain: str, text: str) -> int:
+    """To give one's address, as in a signature, is not to call oneself by that name."""
+    return text.count(f"@{domain}")
 
 
 def _links_to(domain: str, text: str) -> bool:

@@ -47,6 +47,8 @@ class Draft:
         self.settings = self.file.settings if self.file else Settings()
         if site and not self.file:
             self.settings = ModelFile(site).settings._replace(site=site, keep=0)
+        self.refit_share = 0.1
+        """The verdict is fitted again once this share of the spam or good mail has changed."""
         self._spool = Spool()
 
     @property
@@ -97,7 +99,7 @@ class Draft:
         """Whether the stored fit no longer suits the ledger. Save before judging, then."""
         if not self._stored or len(self.ledger.entries.changes()) > _MOST_MAILS_APPENDED:
             return True
-        return _needs_new_fit(self._stored, self._pending())
+        return _needs_new_fit(self._stored, self._pending(), self.refit_share)
 
     @property
     def has_forgotten_words(self) -> bool:
@@ -114,7 +116,7 @@ class Draft:
             return self.rewrite(path)
 
         changes, journal_bytes = self._pending(), len(stored.tail)
-        is_due = _needs_new_fit(stored, changes)
+        is_due = _needs_new_fit(stored, changes, self.refit_share)
         if records := self.ledger.record_changes(in_journal=len(stored.changes)):
             if not may_append(path):
                 return self.rewrite(path)
@@ -156,8 +158,8 @@ def prepare_to_compact() -> None:
     import spamnb.store.compaction  # noqa: F401
 
 
-def _needs_new_fit(stored: JournaledFile, new: list[CountChange]) -> bool:
-    """Another version made the fit, or a tenth of the spam or of the own good mail has changed."""
+def _needs_new_fit(stored: JournaledFile, new: list[CountChange], share: float) -> bool:
+    """Another version made the fit, or `share` of the spam or of the own good mail has changed."""
     if not is_fit_current(stored.contents["fit"]):
         # Under Dovecot's limit a large model's compaction would fail again at every correction.
         limit, _ = resource.getrlimit(resource.RLIMIT_AS)
@@ -169,7 +171,7 @@ def _needs_new_fit(stored: JournaledFile, new: list[CountChange]) -> bool:
     before = Counter(label == SPAM for _, label, _, _ in stored.changes)
     after = before + Counter(label == SPAM for _, label, _, _ in new)
     return any(
-        _passes(before[is_spam], after[is_spam], max(fewest, size // 10))
+        _passes(before[is_spam], after[is_spam], max(fewest, int(size * share)))
         for is_spam, size in ((True, spam), (False, good - stored.sums["public_ham"]))
     )
 

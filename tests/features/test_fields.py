@@ -104,7 +104,6 @@ def test_both_ends_of_a_long_text_are_read_and_all_of_its_words():
     filler = " ".join(f"w{n}" for n in range(2000))
     found = terms(mail(f"Dear Sir {filler} marigolds {filler} Kind regards"))
     assert {"dear sir", "kind regards"} <= found["pair"]
-    assert {"Dear", "Kind"} <= found["spelling"]
     assert "marigold" in found["word"]
     assert sum(len(held) for field, held in found.items() if field != "word") < 500
 

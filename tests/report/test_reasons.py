@@ -127,10 +127,9 @@ def test_the_counts_are_the_mails_that_held_the_word(models):
 def test_other_evidence_is_named_in_plain_words(models):
     rows = decided(models["two"], OFFER + b"qqq").reasons(2)
     names = [row.name for row in rows if row.kind == "other"]
-    assert (names[0], rows[2].note) == ("8 other words", "1 of them new")
-    assert {"its pairs of words", "the servers it came through", "who sent it, and to whom"} <= {
-        *names
-    }
+    assert re.fullmatch(r"\d+ other words", names[0]) and rows[2].note == "1 of them new"
+    assert re.fullmatch(r"\d+ other pairs", names[1])
+    assert {"the servers it came through", "who sent it, and to whom"} <= {*names}
 
 
 def test_boilerplate_is_not_called_new(home):
@@ -143,16 +142,37 @@ def test_boilerplate_is_not_called_new(home):
 
 
 def test_every_field_has_a_row():
-    assert FIELDS.keys() <= {field for fields in reasons._ROWS.values() for field in fields}
+    summed = {field for fields in reasons._ROWS.values() for field in fields}
+    assert FIELDS.keys() - summed == {"pair"}
 
 
-def test_too_many_kinds_share_the_last_row(models, monkeypatch):
-    decision = decided(models["two"], OFFER)
-    whole = sum(map(weight, decision.reasons(0)))
-    monkeypatch.setattr(reasons, "MOST_OTHER_ROWS", 2)
-    rows = decision.reasons(0)
-    assert [row.name for row in rows] == ["9 other words", "everything else"]
-    assert sum(map(weight, rows)) == pytest.approx(whole)
+def test_a_pair_is_listed_with_its_counts_and_its_own_log_odds(home):
+    ham = [("ham", mail(f"here we click {n}", "")) for n in range(5)]
+    spam = [("spam", mail(f"we click here {n}", "")) for n in range(5)]
+    spamnb.train(sources=ham + spam, model="m")
+    found = json.loads(output("classify", "--format", "json", "--model", "m", stdin=b"click here"))
+    pair, word = found["reasons"][:2]
+    assert (pair["kind"], pair["name"], pair["mails"]) == (
+        "pair",
+        "click here",
+        {"ham": 0, "spam": 5},
+    )
+    assert pair["log_odds"] == pytest.approx(math.log(5.0274 / 0.0274), abs=0.01)
+    assert (word["kind"], word["name"], word["log_odds"]) == ("word", "click", 0)
+
+
+def test_each_sign_is_a_row_in_plain_words_and_the_rows_add_up(models):
+    raw = (
+        b"From: Seed Barn <news@seedbarn.example>\nTo: me@x.org\n\ncasino http://seedbarn.example/"
+    )
+    decision = decided(models["two"], raw)
+    weights = {row.name: weight(row) for row in decision.reasons()}
+    name = weights["the sender's name matches its domain"]
+    assert name < 0 and weights["a link goes to the sender's domain"] == pytest.approx(name * 3 / 7)
+    prior = decision.prior[1] - decision.prior[0]
+    assert prior + sum(weights.values()) == pytest.approx(decision.spam_log_odds)
+    text = decision_text(decision, 15)
+    assert "(the sender's name matches its domain)" in text and "--scoring textbook" in text
 
 
 @pytest.mark.parametrize(
@@ -160,7 +180,7 @@ def test_too_many_kinds_share_the_last_row(models, monkeypatch):
     [
         (OFFER, "example", "in www.example.net"),
         (CHINESE, "公", "in 本公司代"),
-        (LINKED, "voucher", "in a link"),
+        (LINKED, "voucher", "link to example.net"),
         (mail("www.example.net, for Example"), "Example", ""),
     ],
 )
@@ -174,7 +194,7 @@ def test_where_a_word_stands_is_a_row_of_its_own(home):
     spamnb.train(sources=ham + spam, model="m")
     rows = {row.name: row for row in decided("m", mail("", "today")).reasons()}
     assert rows["today"].mails == {"ham": 5, "spam": 5} and abs(weight(rows["today"])) < 0.1
-    place = rows["its subject and opening"]
+    place = rows["its subject, as written"]
     assert weight(place) > 0.5 and place.note == 'like "today"'
 
 
@@ -204,16 +224,16 @@ def test_spam_is_always_the_positive_side(models, options):
 
 def test_the_folder_has_a_column_of_its_own(models):
     text = decision_text(decided(models["three"], about("work", 99)), 5)
-    assert text.split("\n")[3].split() == "word for spam for work in spam in ham in work".split()
+    assert "word or pair for for in in in L spam work spam ham work" in " ".join(text.split())
     text = decision_text(decided(models["fifty"], SPAM), 5)
-    assert text.split("\n")[3].split() == "word weight in spam in all others".split()
+    assert text.split("\n")[3].split() == "word or pair weight in spam in all others L".split()
 
 
 def test_long_class_names_get_letters(home):
     names = [f"a long name number {n}" for n in range(2)]
     spamnb.train(sources=[("spam", SPAM), (names[0], HAM), (names[1], about("work", 1))])
     text = decision_text(decided(None, HAM), 5)
-    assert "word for for in in in spam A spam A B" in " ".join(text.split())
+    assert "word or pair for for in in in L spam A spam A B" in " ".join(text.split())
     assert text.endswith(f"A is {names[0]}\nB is {names[1]}")
 
 

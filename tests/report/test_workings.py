@@ -49,7 +49,9 @@ def test_the_text_holds_all_that_a_calculator_needs(link):
         score += sum(weights)
     assert len(rows) > 20 and not terms
     assert score == pytest.approx(float(total.split()[-1]), abs=2e-3)
-    assert f"ham ({1 - 1 / (1 + exp(-score)):.1%}"[:8] in head
+    assert float(re.search(r"ham .*\((\d+\.\d+)%", head)[1]) == pytest.approx(
+        100 / (1 + exp(score)), abs=0.1
+    )
 
 
 @pytest.mark.parametrize("third_class", [False, True])
@@ -86,5 +88,5 @@ def test_the_worked_example_in_the_docs(link):
     shown = session.splitlines()[2:]
     assert len(shown) == 5 and {*shown} <= {*output("classify", "--all", stdin=b"BUY").splitlines()}
     s, g = map(int, re.search(r"^buy \(BUY\) +\S+ +(\d+) +(\d+)", session, re.M).groups())
-    totals = map(int, re.search(r"^word +1 +(\d+) +(\d+)", session, re.M).groups())
+    totals = map(int, re.search(r"^word +2.2 +(\d+) +(\d+)", session, re.M).groups())
     assert f"L = {log_odds(s, g, *totals):.3f}." in (ROOT / "docs/explanations.md").read_text()

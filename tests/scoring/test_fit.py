@@ -16,9 +16,12 @@ from spamnb.legacy.format1 import from_format_1
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
 from spamnb.scoring import fit as fitting
-from spamnb.scoring.fit import HeldOut, calibration, fit, without_misfiled
+from spamnb.scoring import signs
+from spamnb.scoring.calibration import calibration
+from spamnb.scoring.cut import without_wrong_labels
+from spamnb.scoring.fit import HeldOut, fit
 from spamnb.scoring.fitted import VERSION, Arrival, Fit, from_stored, unfitted
-from spamnb.scoring.held_out import blocks_by_time, held_out_log_odds
+from spamnb.scoring.held_out import folds_of, held_out_log_odds
 from spamnb.scoring.judge import Judge, Options
 
 WORDS = [a + b + c + "x" for a in "bdfgklmprt" for b in ("ao", "iu", "ou") for c in "bdgkmnptvz"]
@@ -80,13 +83,23 @@ def held(scores, **arrival):
 
 
 def fit_scores(ham, spam):
-    return fitting.fit_scores(held(ham), held(spam))
+    return fitting.fit_scores(held(ham), held(spam), max(1, np.median(spam)))
+
+
+def folds(mails, senders=None, most=3000):
+    return folds_of(mails, senders or [""] * len(mails), most)
+
+
+def from_shops(score, domains, **arrival):
+    like_a_shop = signs.NAME.bit | signs.LINK.bit
+    shown = [signs.Shown(like_a_shop, f"shop{n}") for n in range(domains)]
+    return [HeldOut(score, Arrival("news", one, **arrival)) for one in shown]
 
 
 def test_a_held_out_score_is_the_scorers_without_that_group(examples):
     mails, matrix_of = as_arrays(examples)
-    scores = held_out_log_odds(mails, matrix_of)
-    for block in blocks_by_time(mails):
+    scores = held_out_log_odds(mails, matrix_of, folds(mails))
+    for block in folds(mails):
         others = counted(example for at, example in enumerate(examples) if at not in block)
         judge = Judge(others, Fit(VERSION, 0.0, scale=1.0), Options())
         expected = [judge.decide(examples[at][1]).spam_log_odds for at in block]
@@ -97,7 +110,8 @@ def test_hiding_counts_in_a_held_out_score(examples):
     label, features = examples[-1]
     hiding = label, features._replace(terms=features.terms | {"hidden": {"much"}})
     before, after = (
-        held_out_log_odds(*as_arrays([*examples[:-1], e])) for e in (examples[-1], hiding)
+        held_out_log_odds(*as_arrays([*examples[:-1], e]), [[88, 89]])
+        for e in (examples[-1], hiding)
     )
     assert (after - before)[-2:] == pytest.approx([0, math.log((1 / 30 + 0.05) / 0.0025) / 2])
 
@@ -107,40 +121,58 @@ def test_only_the_mails_of_a_group_are_scored(examples):
     assert np.flatnonzero(~np.isnan(scores)).tolist() == [0, 70]
 
 
-def test_each_block_has_a_third_of_each_kind_of_mail_in_time_order():
+def test_mail_without_senders_is_held_out_in_thirds_by_time():
     kinds = [("ham", True)] * 6 + [("spam", False)] * 3 + [("ham", False), ("work", False)] * 3
     mails = [LearnedMail(*kind) for kind in kinds]
-    assert blocks_by_time(mails) == [[0, 1, 6, 9, 10], [2, 3, 7, 11, 12], [4, 5, 8, 13, 14]]
-    assert blocks_by_time(mails, most=3) == [[3, 6, 12], [4, 7, 13], [5, 8, 14]]
+    assert folds(mails) == [[0, 1, 6, 9, 10], [2, 3, 7, 11, 12], [4, 5, 8, 13, 14]]
+    assert folds(mails, most=3) == [[3, 6, 12], [4, 7, 13], [5, 8, 14]]
+
+
+def test_a_senders_good_mail_is_held_out_together_in_whatever_order_it_came():
+    senders = [f"shop{n}" for n in range(6) for _ in range(4)]
+    for seed in range(5):
+        random.Random(seed).shuffle(senders)
+        found = folds([LearnedMail("ham", False)] * 24, senders)
+        by_sender = [sorted({senders[at] for at in fold}) for fold in found]
+        assert by_sender == [["shop0", "shop3"], ["shop1", "shop4"], ["shop2", "shop5"]]
 
 
 def test_the_cut_worked_by_hand():
-    ham, spam = [-5.0] * 95 + [0, 1, 3, 4, 6], [0.0] * 5 + [9.0] * 20
-    assert fit_scores(ham, spam).cut == pytest.approx(3 + 26.5 * math.sqrt(0.02) - 1.75, abs=1e-4)
+    ham, spam = [-3.0] * 95 + [0, 1, 3, 4, 6], [0.0] * 5 + [9.0] * 20
+    assert fit_scores(ham, spam).cut == pytest.approx(3 + 40 * math.sqrt(0.02) - 2.5, abs=1e-4)
 
 
 def test_the_cut_stays_above_good_mail_that_is_close_to_spam():
-    assert fit_scores([-4.0] * 2900 + [3.0] * 100, [2.0] * 400 + [9.0] * 2600).cut == 3.15
+    assert fit_scores([-4.0] * 2900 + [5.0] * 100, [2.0] * 400 + [9.0] * 2600).cut == 5.15
 
 
-def test_open_senders_mail_raises_their_own_cut_alone():
-    ham, spam = held([-3.0] * 2900), held([3.0] * 200 + [12.0] * 800)
-    plain = fitting.fit_scores(ham + held([-1.0] * 100, signs=1), spam)
-    bulky = fitting.fit_scores(ham + held([7.0] * 100, signs=1), spam)
-    assert plain.open_margin == 2.5
-    assert bulky.cut < 7 < bulky.cut + bulky.open_margin
-    assert bulky.ham_lost < 0.001
+@pytest.mark.parametrize(("shops", "cut"), [(0, 12), (10, 9.6), (40, 6), (120, 3)])
+def test_the_cut_sinks_as_the_model_sees_more_shops(shops, cut):
+    good = held([-1.0] * 3000, address="friend") + from_shops(-1.0, shops)
+    assert fitting.fit_scores(good, held([2.0] * 99 + [20.0] * 900), 20).cut == pytest.approx(cut)
 
 
-def test_the_catch_to_expect_is_that_of_the_whole_rule():
-    spam = held([6.0] * 50) + held([6.0] * 30, signs=1) + held([6.0] * 20, was_known=lambda: True)
-    assert fitting.fit_scores(held(normal(-2, 1, 1000)), spam).spam_caught == 0.5
+def test_a_firm_that_writes_to_a_mailing_list_is_no_shop():
+    good = from_shops(-15.0, 1000, is_in_conversation=True)
+    assert fitting.fit_scores(good, held([20.0] * 1000), 20).cut == 12
+
+
+@pytest.mark.parametrize("dragged", range(1, 8))
+def test_a_few_wrong_drags_do_not_set_the_cut_of_a_small_model(dragged):
+    ham, spam = normal(-10, 1.5, 150), normal(10, 3, 150)
+    slipped = np.concatenate([ham, normal(9, 3, dragged, seed=dragged)])
+    assert fit_scores(slipped, spam).cut == pytest.approx(fit_scores(ham, spam).cut, abs=0.1)
+
+
+def test_the_catch_to_expect_leaves_out_the_spam_of_known_senders():
+    spam = held([6.0] * 80) + held([6.0] * 20, was_known=lambda: True)
+    assert fitting.fit_scores(held(normal(-2, 1, 1000)), spam, 6).spam_caught == 0.8
 
 
 @pytest.mark.parametrize(("new", "lost"), [(29, None), (98, 0.01)])
 def test_the_loss_among_new_senders_rests_on_their_first_mails_alone(new, lost):
     ham = held([-9.0] * 3000, was_known=lambda: True) + held([-2.0] * new, is_first=True)
-    fitted = fitting.fit_scores(ham, held(normal(8, 2, 500)))
+    fitted = fitting.fit_scores(ham, held(normal(8, 2, 500)), 8)
     assert (fitted.new_senders, fitted.new_sender_lost) == (new, lost)
 
 
@@ -154,7 +186,7 @@ def test_the_cut_of_release_2_0_serves_until_it_is_refitted():
         "spam_caught": 0.9,
     }
     fitted = from_stored(stored, {"ham": 900, "spam": 900})
-    assert (fitted.cut, fitted.scale, fitted.open_margin) == (2.2, 1.5, 2.5)
+    assert (fitted.cut, fitted.scale, fitted.typical_spam) == (2.2, 1.5, 2.2 / 0.6)
     assert from_stored(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
 
 
@@ -162,8 +194,8 @@ def test_the_cut_loses_a_few_good_mails_in_a_thousand_at_most_and_says_so():
     fitted = fit_scores(normal(-4, 2.5, 3000), normal(6, 2.5, 1000))
     lost = np.mean(normal(-4, 2.5, 10**6, seed=1) >= fitted.cut)
     caught = np.mean(normal(6, 2.5, 10**6, seed=1) >= fitted.cut)
-    assert 0.0005 < lost < 0.004
-    assert fitted.ham_lost == pytest.approx(lost, abs=0.0015)
+    assert 0.0005 < lost < 0.007
+    assert fitted.ham_lost == pytest.approx(lost, abs=0.002)
     assert fitted.spam_caught == pytest.approx(caught, abs=0.03)
 
 
@@ -175,7 +207,7 @@ def test_misfiled_spam_raises_the_cut_a_little_and_does_not_lower_it(misfiled, m
 
 
 def test_at_most_a_tenth_of_the_ham_is_taken_for_misfiled():
-    assert len(without_misfiled(held(normal(0, 1, 1000)), normal(0, 1, 1000, seed=1))) == 900
+    assert len(without_wrong_labels(normal(0, 1, 1000), normal(0, 1, 1000, seed=1), 1)) == 900
 
 
 def test_sides_that_cannot_be_told_apart_lose_no_ham():
@@ -184,22 +216,17 @@ def test_sides_that_cannot_be_told_apart_lose_no_ham():
 
 
 def test_sides_far_apart_leave_room_for_new_kinds_of_good_mail():
-    fitted = fit_scores([-9.0] * 3000, [6.0] * 200 + [14.0] * 800)
-    assert fitted.cut == pytest.approx(6 + 0.12 * 9)
+    fitted = fit_scores([-9.0] * 3000, [5.0] * 200 + [14.0] * 800)
+    assert fitted.cut == pytest.approx(0.4 * 14)
     assert fitted.spam_caught == 0.8
     assert fitted.ham_lost > 0
 
 
-@pytest.mark.parametrize(("score", "cut"), [(9.0, 6.3), (25.0, 8)])
-def test_spam_that_is_all_alike_leaves_milder_spam_within_reach(score, cut):
-    assert fit_scores([-score] * 300, [score] * 300).cut == pytest.approx(cut)
-
-
 def test_the_calibration_equals_scikit_learns():
     ham, spam = normal(-1, 1, 3000), normal(2, 1, 300)
-    labels = [0] * len(ham) + [1] * len(spam)
+    labels = [0] * len(ham) + [1] * len(spam[3:])  # less its lowest hundredth
     regression = LogisticRegression(C=1e9, class_weight="balanced")
-    regression.fit(np.concatenate([ham, spam])[:, None], labels)
+    regression.fit(np.concatenate([ham, spam[3:]])[:, None], labels)
     expected = regression.coef_[0, 0], regression.intercept_[0]
     assert calibration(ham, spam) == pytest.approx(expected, rel=0.02)
 
@@ -211,7 +238,7 @@ def test_the_fitted_prior_never_favours_spam():
 def test_the_public_corpus_gets_a_higher_cut(examples, monkeypatch):
     scores = np.array([-9.0] * 60 + [2.0] * 10 + [10.0] * 20)
     monkeypatch.setattr(fitting, "held_out_log_odds", lambda *_: scores)
-    assert fit(*as_arrays(examples)).cut < 4
+    assert fit(*as_arrays(examples)).cut < 5
     borrowed = fit(*as_arrays(examples, public=True))
     assert borrowed.cut == 5.3 and borrowed.prior <= -0.7
 

@@ -58,7 +58,7 @@ def test_a_score_worked_by_hand():
     counts = counted(spam=["cash now", "cash now"], ham=["now rota", "now shed"])
     # cash: L = log(2.01996 / 0.01996) = 4.6172 and √L = 2.1488. rota: L = -4.0641, √|L| = 2.0160.
     # now has L = 0, and zebra is new.
-    score = 1.0 * (4.6172 * 2.1488 - 4.0641 * 2.0160) / (2.1488 + 2.0160 + 7)
+    score = 2.2 * (4.6172 * 2.1488 - 4.0641 * 2.0160) / (2.1488 + 2.0160 + 7)
     fit = Fit(VERSION, cut=3.0, scale=2.0, prior=-0.5)
     decision = decided(counts, text("cash rota now zebra"), fit)
     assert decision.spam_log_odds == pytest.approx(2 * score - 0.5, abs=1e-3)
@@ -69,7 +69,7 @@ def test_a_folder_worked_by_hand():
     counts = counted(ham=["rota"] * 2, work=["memo"] * 2)
     # Each class is smoothed with 2 + 0.05 × 2 terms, half of them memo.
     ratio = math.log((2 + 1.05) / (0 + 1.05))
-    expected = 1.8 * 1.0 * ratio * math.sqrt(ratio) / (math.sqrt(ratio) + 7)
+    expected = 1.8 * 2.2 * ratio * math.sqrt(ratio) / (math.sqrt(ratio) + 7)
     scores = decided(counts, text("memo")).scores
     assert scores["work"] - scores["ham"] == pytest.approx(expected)
 
@@ -77,7 +77,7 @@ def test_a_folder_worked_by_hand():
 def test_each_field_has_one_vote_however_many_terms_it_holds():
     many = {f"pair {n}" for n in range(5000)}
     counts = counted(spam=[text("a", pair=many)], ham=[text("a", pair={p + "!" for p in many})])
-    assert decided(counts, text("", pair=many)).spam_log_odds == pytest.approx(0.45 * 4.06, 0.01)
+    assert decided(counts, text("", pair=many)).spam_log_odds == pytest.approx(1.1 * 4.06, 0.01)
 
 
 def test_a_field_that_one_side_lacks_counts_for_nothing():
@@ -247,6 +247,6 @@ def test_the_public_corpus_alone_is_unsure_of_mail_unlike_its_ham(home):
 def test_new_terms_thin_a_headers_field_and_no_field_of_words():
     counts = counted(spam=[text("cash", form={"a"})], ham=[text("rota", form={"b"})])
     vote = 4.0641 * 2.0160  # as in the score worked by hand
-    expected = vote / (2.0160 + 7) + 1.7 * vote / (2.0160 + 7 + 14)
+    expected = 2.2 * vote / (2.0160 + 7) + 1.7 * vote / (2.0160 + 7 + 14)
     decision = decided(counts, text("cash zebra", form={"a", "new"}))
     assert decision.spam_log_odds == pytest.approx(expected, abs=1e-3)

@@ -208,7 +208,7 @@ def test_a_users_model_adds_to_the_sites(model, home):
     assert os.path.getsize(path) < 5000
     assert both.without("word", ["casino", "zebra"], term_ids("word", ["casino"])) == ["zebra"]
     hashed = features_of(pack_features(Features({"plain": ["casino"]}, {}))).terms["plain"]
-    assert [*both.rows_of("plain", hashed)] == [*site.rows_of("plain", ["casino"])] != [(0, 0)]
+    assert [*both.rows_of("subject", hashed)] == [*site.rows_of("subject", ["casino"])] != [(0, 0)]
 
 
 def test_a_mail_that_a_servers_user_forgets_leaves_no_word_behind(model, home):
