@@ -13,6 +13,7 @@ import click
 
 from benchmarks import (
     accuracy,
+    boilerplate,
     bounds,
     classes,
     corpora,
@@ -22,7 +23,9 @@ from benchmarks import (
     online,
     reasons,
     rescues,
+    senders,
     server,
+    slips,
     speed,
     starts,
 )
@@ -45,17 +48,20 @@ PARTS = {
     "accuracy": Part(accuracy.measure),
     "classes": Part(classes.measure),
     "disguises": Part(disguises.measure),
+    "boilerplate": Part(boilerplate.measure),
     "starts": Part(starts.measure),
     "keep": Part(bounds.measure),
     "online": Part(online.measure),
     "reasons": Part(reasons.measure),
     "speed": Part(speed.measure, speed.PROGRAMS),
     "server": Part(server.measure, server.PROGRAMS),
-    "habits": Part(lambda setup: habits.measure(setup.corpora, setup.scratch), habits.PROGRAMS),
+    "habits": Part(habits.measure),
     "rescues": Part(rescues.measure),
-    "imap": Part(lambda setup: imap.measure(setup.corpora, setup.scratch), imap.PROGRAMS),
+    "slips": Part(slips.measure),
+    "senders": Part(senders.measure),
+    "imap": Part(imap.measure, imap.PROGRAMS),
 }
-TUNING_PARTS = ("accuracy", "classes", "disguises", "starts", "keep", "online")
+TUNING_PARTS = ("accuracy", "classes", "disguises", "boilerplate", "starts", "keep", "online")
 
 
 @click.command()
@@ -105,6 +111,7 @@ def main(
         scratch = Path(name)
         _ignore_own_settings(scratch)
         sets = _read_corpora(found, archives, more, scratch / "corpora")
+        home = None if tuning else corpora.household(archives, scratch / "home")
         if tuning:
             sets = [*map(corpora.for_tuning, sets)]
         pool = ProcessPoolExecutor()
@@ -112,7 +119,7 @@ def main(
         try:
             for title, part in parts.items():
                 start = time.monotonic()
-                setup = Setup(sets, peers, trials, scratch / title, plot)
+                setup = Setup(sets, home, peers, trials, scratch / title, plot)
                 setup.scratch.mkdir()
                 for mark, table in part.measure(setup).items():
                     print(f"{mark}\n{markdown(table)}", flush=True)

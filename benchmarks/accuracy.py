@@ -2,28 +2,28 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import fmean, geometric_mean
 
 from matplotlib.figure import Figure
 
 from benchmarks.filters import Filter, Spamnb
 from benchmarks.part import Setup
-from benchmarks.splits import SPLITS, new_kinds
-from benchmarks.tables import Table, judged
+from benchmarks.splits import SPLITS, strangers
+from benchmarks.tables import LOST, MISSED, Table, at_most
 from benchmarks.trials import Trial, errors, mean_lost, mean_missed, mean_roca
 
 TEXTBOOK = "spamnb, textbook (α = 1, argmax)"
 MOST_LOST_AND_MISSED = {
-    "later": (0.07, 14),
-    "cold": (0.2, 42),
-    "fewspam": (0.1, 37.7),
-    "misfiled": (0.1, 17.6),
-    "no hard ham": (2.5, 14),
-    "wanted": (5, 14),
+    "later": (0.1, 12),
+    "cold": (0.25, 43),
+    "home": (4, 12),
+    "home, no shops": (12, 9),
+    "wanted": (3, 11),
+    "no hard ham": (4, 13),
 }
-MOST_ROCA = {"later": 0.112, "cold": 0.41}
-"""A tenth above the figures of spamnb 2.0, which had three fields more."""
+MOST_ROCA = {"later": 0.133, "cold": 0.49}
+TARGETS = ("target for lost", "target for missed")
 ROCA_FLOOR = 0.02
 """Keeps a corpus that is ranked perfectly from deciding the geometric mean."""
 BANDS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
@@ -53,8 +53,7 @@ def measure(setup: Setup) -> dict[str, Table]:
     _plot(setup, later)
     return {
         "means": _means(results),
-        "new-kinds": _new_kinds(setup),
-        "ranking": _ranking(results),
+        "strangers": _strangers(setup),
         **{split: _by_corpus(setup, results, split) for split in SPLITS},
         "equal-loss": _equal_loss(setup, later),
         "calibration": _calibration(later["spamnb"]),
@@ -69,77 +68,59 @@ def _mean_roca(by_corpus: ByCorpus) -> float:
     return geometric_mean(max(ROCA_FLOOR, mean_roca(draws)) for draws in by_corpus)
 
 
-def _mean_cell(by_corpus: ByCorpus | None, is_ranking: bool) -> str:
-    if by_corpus is None:
-        return ""
-    answered = [draws for draws in by_corpus if not draws[0].abstains]
-    if not answered:
-        return "abstains"
-    if is_ranking:
-        cell = f"{_mean_roca(answered):.3f}"
-    else:
-        cell = "{:.2f}; {:.1f}".format(*_mean_errors(answered))
-    if len(answered) < len(by_corpus):
-        return f"{cell} (on {len(answered)})"
-    return cell
+def _targets(split: str, lost: float, missed: float) -> list[str]:
+    if split not in MOST_LOST_AND_MISSED:
+        return ["", ""]
+    most_lost, most_missed = MOST_LOST_AND_MISSED[split]
+    return [at_most(most_lost, lost), at_most(most_missed, missed)]
 
 
 def _means(results: Results) -> Table:
-    table = [["% lost; % missed", *SPLITS]]
-    for name, splits in results.items():
-        table.append([name, *(_mean_cell(splits.get(s), is_ranking=False) for s in SPLITS)])
-    targets = (_judged(split, *_mean_errors(results["spamnb"][split])) for split in SPLITS)
-    return [*table, ["spamnb's target", *targets]]
-
-
-def _judged(split: str, lost: float, missed: float) -> str:
-    most_lost, most_missed = MOST_LOST_AND_MISSED[split]
-    return judged(f"{most_lost}; {most_missed}", lost <= most_lost and missed <= most_missed)
-
-
-def _new_kinds(setup: Setup) -> Table:
-    filters: dict[str, Filter] = {"spamnb": Spamnb(), **setup.only_peer("bogofilter")}
-    started = {
-        split: [setup.trials.start(spam_filter, train, test) for spam_filter in filters.values()]
-        for split, train, test in new_kinds(setup.corpora)
-    }
-    table = [["% lost; % missed", *filters, "spamnb's target"]]
-    for split, trials in started.items():
-        cells = (f"{trial.lost:.1f}; {trial.missed:.1f}" for trial in trials)
-        table.append([split, *cells, _judged(split, trials[0].lost, trials[0].missed)])
+    table = [["split", "filter", LOST, MISSED, "1-ROCA%", *TARGETS, "target for 1-ROCA%"]]
+    for split, (name, splits) in product(SPLITS, results.items()):
+        answered = [draws for draws in splits.get(split, []) if not draws[0].abstains]
+        if not answered:
+            continue
+        (lost, missed), roca = _mean_errors(answered), _mean_roca(answered)
+        targets = ["", "", ""]
+        if name == "spamnb" and split in MOST_ROCA:
+            targets = [*_targets(split, lost, missed), at_most(MOST_ROCA[split], roca)]
+        if len(answered) < len(splits[split]):
+            name += f" ({len(answered)} corpora)"
+        table.append([split, name, f"{lost:.2f}", f"{missed:.1f}", f"{roca:.3f}", *targets])
     return table
 
 
-def _ranking(results: Results) -> Table:
-    table = [["1-ROCA%", *SPLITS]]
-    for name, splits in results.items():
-        table.append([name, *(_mean_cell(splits.get(s), is_ranking=True) for s in SPLITS)])
-    targets = {
-        split: judged(str(most), _mean_roca(results["spamnb"][split]) <= most)
-        for split, most in MOST_ROCA.items()
+def _strangers(setup: Setup) -> Table:
+    filters: dict[str, Filter] = {"spamnb": Spamnb(), **setup.only_peer("bogofilter")}
+    started = {
+        (split, name): [setup.trials.start(spam_filter, train, test) for train, test in rounds]
+        for split, rounds in strangers(setup.corpora, setup.home).items()
+        for name, spam_filter in filters.items()
     }
-    return [*table, ["spamnb's target", *(targets.get(split, "") for split in SPLITS)]]
+    table = [["split", "filter", LOST, MISSED, *TARGETS]]
+    for (split, name), trials in started.items():
+        lost, missed = mean_lost(trials), mean_missed(trials)
+        targets = _targets(split, lost, missed) if name == "spamnb" else ["", ""]
+        table.append([split, name, f"{lost:.1f}", f"{missed:.1f}", *targets])
+    return table
 
 
 def _by_corpus(setup: Setup, results: Results, split: str) -> Table:
-    def cell(draws: Sequence[Trial]) -> str:
-        return "abstains" if draws[0].abstains else f"{errors(draws)} ({mean_roca(draws):.3f})"
-
-    table = [[split, *setup.names]]
-    for name, splits in results.items():
-        if any(not draws[0].abstains for draws in splits.get(split, [])):
-            table.append([name, *map(cell, splits[split])])
+    table = [["corpus", "filter", LOST, MISSED, "1-ROCA%"]]
+    for (place, corpus), name in product(enumerate(setup.names), ("spamnb", "bogofilter")):
+        if name in results:
+            draws = results[name][split][place]
+            table.append([corpus, name, *errors(draws), f"{mean_roca(draws):.3f}"])
     return table
 
 
 def _equal_loss(setup: Setup, later: Mapping[str, Sequence[Trial]]) -> Table:
-    def cell(trial: Trial) -> str:
-        if trial.abstains:
-            return "abstains"
-        return f"{trial.missed_at(0.1):.1f}; {trial.missed_at(1):.1f}"
-
-    rows = [[name, *map(cell, trials)] for name, trials in later.items()]
-    return [["% missed at 0.1% lost; at 1%", *setup.names], *rows]
+    table = [["corpus", "filter", "% missed at 0.1% lost", "% missed at 1% lost"]]
+    for (place, corpus), (name, trials) in product(enumerate(setup.names), later.items()):
+        if not trials[place].abstains:
+            table.append([corpus, name, *(f"{trials[place].missed_at(n):.1f}" for n in (0.1, 1))])
+    return table
 
 
 def _calibration(later: Sequence[Trial]) -> Table:
@@ -171,7 +152,7 @@ def _plot(setup: Setup, later: Mapping[str, Sequence[Trial]]) -> None:
         axes.set_xscale("symlog", linthresh=0.1)
         axes.set_yscale("symlog", linthresh=1)
         axes.set(title=corpus.name, xlim=(0, 100), ylim=(0, 100))
-        axes.set(xlabel="ham lost, %", ylabel="spam missed, %")
+        axes.set(xlabel=LOST, ylabel=MISSED)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3)

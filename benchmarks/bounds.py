@@ -2,7 +2,7 @@
 
 from benchmarks.filters import Spamnb
 from benchmarks.part import Setup
-from benchmarks.tables import Table
+from benchmarks.tables import LOST, MISSED, Table
 from benchmarks.trials import errors
 
 
@@ -11,8 +11,8 @@ def measure(setup: Setup) -> dict[str, Table]:
         keep: [setup.trials.start(Spamnb(keep=keep), c.train, c.test) for c in setup.corpora]
         for keep in (250, 1000)
     }
-    table = [["% lost; % missed", "mean", "where most is lost"]]
+    table = [["bound", LOST, MISSED, "lost on the worst corpus, %"]]
     for keep, trials in started.items():
-        worst = max(trials, key=lambda trial: trial.lost)
-        table.append([f"`--keep {keep}`", errors(trials), errors([worst])])
+        worst = max(trial.lost for trial in trials)
+        table.append([f"`--keep {keep}`", *errors(trials), f"{worst:.2f}"])
     return {"keep": table}

@@ -38,6 +38,18 @@ class Corpus(NamedTuple):
     """The name of a split, and its good mail: bulk mail, unlike the rest of the corpus's."""
 
 
+class Household(NamedTuple):
+    """One household's recent mail, in two halves that share no sender's domain."""
+
+    list_mail: list[Item]
+    """Good mail of a mailing list, which stands for the rest of their past."""
+    halves: tuple[list[Item], list[Item]]
+
+    @property
+    def mails(self) -> list[Item]:
+        return self.halves[0] + self.halves[1]
+
+
 def of_class(items: Iterable[Item], label: str) -> list[Item]:
     return [item for item in items if item.label == label]
 
@@ -91,6 +103,19 @@ def archived(name: str, folder: Path, scratch: Path) -> Corpus:
         wanted = [("ham", path, raw) for path, raw in files if "/ham/" in path]
         corpus = corpus._replace(new_kind=("wanted", _copies(wanted, scratch / "wanted")))
     return corpus
+
+
+def household(folder: Path, scratch: Path) -> Household | None:
+    """From home.tar.xz. A file's name is its half's letter and then its place in time."""
+    if not (folder / "home.tar.xz").is_file():
+        return None
+    files = {p: raw for p, raw in _unpacked(folder / "home.tar.xz").items() if p.endswith(".eml")}
+    paths = sorted(files, key=lambda path: (Path(path).stem[1:], path))
+    items = _copies([("spam" if "/spam/" in p else "ham", p, files[p]) for p in paths], scratch)
+    list_mail = [item for item in items if "/list/" in item.original_name]
+    own = [item for item in items if "/list/" not in item.original_name]
+    first = [item for item in own if Path(item.original_name).name.startswith("a")]
+    return Household(list_mail, (first, [item for item in own if item not in first]))
 
 
 def _unpacked(archive: Path) -> dict[str, bytes]:

@@ -27,9 +27,13 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
 
-    def __str__(self) -> str:
-        time = f"{self.seconds:.2f} s" if self.seconds > 0.3 else f"{self.seconds * 1000:.1f} ms"
-        return f"{time}, {self.megabytes:.0f} MB"
+    @property
+    def time(self) -> str:
+        return f"{self.seconds:.2f} s" if self.seconds > 0.3 else f"{self.seconds * 1000:.1f} ms"
+
+    @property
+    def memory(self) -> str:
+        return f"{self.megabytes:.0f} MB"
 
 
 def cost(job: Job, stdin: Path = NOTHING) -> Cost:

@@ -8,27 +8,25 @@ field and file time are on a simulated clock, and the filter sees nothing of the
 folders. No user ever opens Junk to rescue a mail. The second half of the month is counted.
 """
 
-import os
 import shutil
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from email.utils import formatdate
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 import spamnb
-from benchmarks.corpora import Corpus, Item
+from benchmarks.corpora import Item
+from benchmarks.maildir import DAY, Maildir, dealt_evenly, received
+from benchmarks.part import Setup
 from benchmarks.tables import Table, judged
 from spamnb.report.headers import with_verdict
 
-PROGRAMS = ()
 FILED, PER_DAY, DAYS = 2000, 60, 30
 TRUE_ORDER_FROM = 700
 """Before this the corpus has hardly any good mail."""
-_DAY = 86_400
 _INBOX_OF_AN_ARCHIVER = 30
 
 
@@ -57,25 +55,14 @@ class Outcome(NamedTuple):
     lost: int
 
 
-class Mailbox:
+class Mailbox(Maildir):
     """A Maildir, and a user who keeps it by one habit."""
 
-    def __init__(self, root: Path, habit: Habit) -> None:
-        self.root, self._habit = root, habit
+    def __init__(self, home: Path, habit: Habit) -> None:
+        super().__init__(home)
+        self._habit = habit
         self._good_in_inbox: list[Path] = []
         self._to_delete: list[Path] = []
-        for folder in ("", ".Junk", ".Archive", ".Trash"):
-            for part in ("cur", "new", "tmp"):
-                (root / folder / part).mkdir(parents=True)
-
-    def deliver(self, raw: bytes, when: int, folder: str) -> Path:
-        path = self.root / folder / "new" / f"{when}.host"
-        path.write_bytes(raw)
-        os.utime(path, (when, when))
-        return path
-
-    def mark_read(self, path: Path, folder: str = "") -> Path:
-        return path.rename(self.root / folder / "cur" / f"{path.name.partition(':')[0]}:2,S")
 
     def keep_good_mail(self, path: Path) -> None:
         self._good_in_inbox.append(self.mark_read(path))
@@ -101,15 +88,15 @@ class Mailbox:
 
 
 def replay(mails: Sequence[Item], habit: Habit, scratch: Path) -> Outcome:
-    mailbox, model = Mailbox(scratch / "Maildir", habit), scratch / "model.joblib"
-    start = int(time.time()) - (DAYS + 1) * _DAY
+    mailbox = Mailbox(scratch, habit)
+    start = int(time.time()) - (DAYS + 1) * DAY
 
     def arrival(number: int) -> int:
-        return start + (number - FILED) * _DAY // PER_DAY
+        return start + (number - FILED) * DAY // PER_DAY
 
     def train(now: int) -> None:
         with mock.patch("time.time", lambda: now):
-            spamnb.train(mailbox.root, model=model, jobs=1)
+            spamnb.train(mailbox.root, model=mailbox.model, jobs=1)
 
     for number, item in enumerate(mails[:FILED]):
         path = mailbox.deliver(received(item, arrival(number)), arrival(number), "")
@@ -122,7 +109,7 @@ def replay(mails: Sequence[Item], habit: Habit, scratch: Path) -> Outcome:
     spam = caught = lost = 0
     for day in range(DAYS):
         mailbox.delete_yesterdays_spam()
-        classifier = spamnb.Classifier(model)
+        classifier = spamnb.Classifier(mailbox.model)
         for number in range(FILED + day * PER_DAY, FILED + (day + 1) * PER_DAY):
             item, when = mails[number], arrival(number)
             raw = received(item, when)
@@ -140,53 +127,35 @@ def replay(mails: Sequence[Item], habit: Habit, scratch: Path) -> Outcome:
             elif day >= DAYS // 2:
                 lost += is_junked
         if habit.has_cron:
-            train(start + (day + 1) * _DAY)
+            train(start + (day + 1) * DAY)
     shutil.rmtree(scratch)
     return Outcome(100 * caught / spam, lost)
 
 
-def dealt_evenly(mails: Sequence[Item]) -> list[Item]:
-    """A corpus gathers its ham and its spam in different months, and a mailbox does not."""
-    places = {}
-    for label in ("ham", "spam"):
-        of_class = [item for item in mails if item.label == label]
-        places |= {item: (rank + 0.5) / len(of_class) for rank, item in enumerate(of_class)}
-    return sorted(mails, key=places.__getitem__)
-
-
-def received(item: Item, when: int) -> bytes:
-    raw = item.path.read_bytes()
-    if raw.startswith(b"From "):
-        raw = raw.partition(b"\n")[2]
-    return f"Received: by mail.example.org; {formatdate(when)}\n".encode() + raw
-
-
-def measure(corpora: Sequence[Corpus], scratch: Path) -> dict[str, Table]:
-    chosen = [corpus for corpus in corpora if corpus.name in ("SpamAssassin", "enron1")]
+def measure(setup: Setup) -> dict[str, Table]:
+    chosen = [corpus for corpus in setup.corpora if corpus.name in ("SpamAssassin", "enron1")]
     mails = {corpus.name: dealt_evenly(corpus.ordered) for corpus in chosen}
-    mails["SpamAssassin, true order"] = corpora[0].ordered[TRUE_ORDER_FROM:]
+    mails["SpamAssassin, true order"] = setup.corpora[0].ordered[TRUE_ORDER_FROM:]
     with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
         futures = {
-            habit: [
-                pool.submit(replay, mails[name], habit, scratch / f"{name} {habit.name}")
-                for name in mails
-            ]
+            (name, habit): pool.submit(
+                replay, mails[name], habit, setup.scratch / name / habit.name
+            )
+            for name in mails
             for habit in HABITS
         }
-    outcomes = {habit: [future.result() for future in futures[habit]] for habit in HABITS}
-    table = [["Spam caught; good mail lost", *mails, "target"]]
-    for habit, results in outcomes.items():
-        cells = [f"{caught:.1f}%; {lost}" for caught, lost in results]
-        table.append([habit.name, *cells, _target(habit, results[:-1], outcomes[HABITS[0]])])
+    table = [["mail", "what the user does", "spam caught, %", "good mails lost", "target"]]
+    for (name, habit), future in futures.items():
+        outcome, without_cron = future.result(), futures[name, HABITS[0]].result()
+        target = _target(habit, outcome, without_cron)
+        table.append([name, habit.name, f"{outcome.caught:.1f}", str(outcome.lost), target])
     return {"habits": table}
 
 
-def _target(habit: Habit, results: Sequence[Outcome], without_cron: Sequence[Outcome]) -> str:
-    is_safe = all(result.lost <= 2 for result in results)
+def _target(habit: Habit, outcome: Outcome, without_cron: Outcome) -> str:
+    is_safe = outcome.lost <= 2
     if not habit.has_cron:
         return judged("2 lost", is_safe)
-    is_no_worse = all(a.caught >= b.caught - 2 for a, b in zip(results, without_cron))
     if habit.missed_spam == "junk":
-        is_good = all(result.caught >= 85 for result in results)
-        return judged("85%; 2", is_safe and is_good)
-    return judged("as no cron", is_safe and is_no_worse)
+        return judged("85% caught", is_safe and outcome.caught >= 85)
+    return judged("as without cron", is_safe and outcome.caught >= without_cron.caught - 2)

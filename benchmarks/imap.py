@@ -15,7 +15,8 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.corpora import Corpus, Item
+from benchmarks.corpora import Item, of_class
+from benchmarks.part import Setup
 from benchmarks.tables import Table
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -27,16 +28,16 @@ MAILS = 30_000
 _USER = "ann"
 
 
-def measure(corpora: Sequence[Corpus], scratch: Path, mails: int = MAILS) -> dict[str, Table]:
-    ham = [item for item in corpora[0].ordered if item.label == "ham"]
-    spam = [item for item in corpora[0].ordered if item.label == "spam"]
+def measure(setup: Setup) -> dict[str, Table]:
+    ham, spam = (of_class(setup.corpora[0].ordered, label) for label in ("ham", "spam"))
+    scratch = setup.scratch
     table = [["run", "CONDSTORE", "seconds", "round trips", "kB"]]
     with Dovecot() as server, Relay(server) as relay:
         inbox = server.maildir(_USER)
-        _fill(inbox, [*islice(cycle(ham), mails)])
+        _fill(inbox, [*islice(cycle(ham), MAILS)])
         _fill(inbox / ".Junk", spam)
         server.hand_over(server.root)
-        first = {"yes": f"the first, on {mails:,} mails", "no": "all flags, every six hours"}
+        first = {"yes": f"the first, on {MAILS:,} mails", "no": "all flags, every six hours"}
         for number, has_condstore in enumerate(first):
             if has_condstore == "no":
                 relay.to_client = _without_condstore
@@ -45,7 +46,7 @@ def measure(corpora: Sequence[Corpus], scratch: Path, mails: int = MAILS) -> dic
             table.append(["nothing new", has_condstore, *_sort(relay, scratch)])
             (inbox / f"new/{number}.new").write_text(f"Subject: Lunch {number}\n\nAt noon?\n")
             table.append(["one new mail of one line", has_condstore, *_sort(relay, scratch)])
-            next(inbox.glob(f"cur/{mails // 2 + number}.*")).unlink()
+            next(inbox.glob(f"cur/{MAILS // 2 + number}.*")).unlink()
             table.append(["one old mail deleted", has_condstore, *_sort(relay, scratch)])
     return {"imap": table}
 

@@ -5,7 +5,7 @@ import html
 import re
 from email.message import Message
 from email.parser import BytesHeaderParser
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import mktime_tz, parseaddr, parsedate_tz
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ class Text(NamedTuple):
 
 def headers(raw: bytes) -> Message:
     return BytesHeaderParser().parsebytes(raw.partition(b"\n\n")[0])
+
+
+def from_address(raw: bytes) -> str:
+    return parseaddr(str(headers(raw)["From"]))[1].lower()
 
 
 def arrival(path: Path) -> float:

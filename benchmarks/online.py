@@ -15,7 +15,7 @@ def measure(setup: Setup) -> dict[str, Table]:
     indexes = [setup.scratch / f"index{number}" for number in range(len(corpora))]
     with ThreadPoolExecutor() as pool:
         rows = [*pool.map(_row, corpora, indexes)]
-    return {"online": [["", "ham lost", "spam missed", "1-ROCA%"], *rows]}
+    return {"online": [["corpus", "good mail lost", "spam missed", "1-ROCA%"], *rows]}
 
 
 def _row(corpus: Corpus, index: Path) -> list[str]:

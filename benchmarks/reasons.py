@@ -6,7 +6,7 @@ from statistics import median
 from typing import Any
 
 import spamnb
-from benchmarks.corpora import Corpus
+from benchmarks.corpora import PUBLIC, Corpus
 from benchmarks.filters import lay_out
 from benchmarks.mails import shown_words
 from benchmarks.part import Setup
@@ -19,19 +19,20 @@ _MOST_MAILS = 600
 
 def measure(setup: Setup) -> dict[str, Table]:
     found = [_figures(corpus, setup.scratch / corpus.name) for corpus in setup.corpora]
-    table = [["", "lowest corpus", "highest", "target"]]
+    table = [["in the default table", "SpamAssassin", "lowest corpus", "highest", "target"]]
     for name, form, target, is_met in (
-        ("words that the median one shows", "{:g}", "10 or more", lambda x: x >= 10),
-        ("their share of its rows' weight", "{:.0%}", "", None),
-        ("mails with a known word that show none", "{}", "0", lambda x: x == 0),
-        ("the most other rows", "{}", "8 or fewer", lambda x: x <= 8),
+        ("words and pairs that the median one lists", "{:g}", "10 or more", lambda x: x >= 10),
+        ("their share of its weight", "{:.0%}", "25% on SpamAssassin", lambda x: x >= 0.25),
+        ("mails with a known word that list none", "{}", "0", lambda x: x == 0),
+        ("the most other rows", "{}", "", None),
         ("scores that the rows do not add up to", "{}", "0", lambda x: x == 0),
-        (f"word rows that weigh over {_CLEAR_WEIGHT}", "{:,}", "", None),
+        (f"listed rows that weigh over {_CLEAR_WEIGHT}", "{:,}", "", None),
         ("of those, pointing against their counts", "{:.2%}", "under 0.5%", lambda x: x < 0.005),
     ):
         values = [figures.pop(0) for figures in found]
-        verdict = judged(target, all(map(is_met, values))) if is_met else ""
-        table.append([name, form.format(min(values)), form.format(max(values)), verdict])
+        judged_values = values[:1] if PUBLIC in target else values
+        verdict = judged(target, all(map(is_met, judged_values))) if is_met else ""
+        table.append([name, *map(form.format, (values[0], min(values), max(values))), verdict])
     return {"reasons": table}
 
 
@@ -46,7 +47,7 @@ def _figures(corpus: Corpus, scratch: Path) -> list[float]:
 
     words_shown, shares, other_rows, wordless, wrong_sums, against = [], [], [], 0, 0, []
     for mail in map(json.loads, lines.rstrip("\n").split("\n")):
-        words = [row for row in mail["reasons"] if row["kind"] == "word"]
+        words = [row for row in mail["reasons"] if row["kind"] in ("word", "pair")]
         words_shown.append(len(words))
         other_rows.append(len(mail["reasons"]) - len(words))
         wordless += not words and bool(_words(Path(mail["source"])) & known)

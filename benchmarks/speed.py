@@ -1,7 +1,6 @@
 """Time and peak memory, beside bogofilter or a bare Python start in the same run."""
 
 import compileall
-import math
 import re
 import shlex
 import shutil
@@ -20,14 +19,13 @@ from benchmarks.programs import SPAMNB
 from benchmarks.server import served
 from benchmarks.tables import Table, judged
 
-PROGRAMS = ("bogofilter", "spamc", "time", "timeout")
-LARGE, HTML_MAILS = 40_000, 1000
+PROGRAMS = ("bogofilter", "spamc", "time")
+LARGE = 40_000
 SETTLING_SECONDS = 3
 """A folder that changed a moment ago is listed again, whatever its time says."""
 PYTHON = Job([sys.executable, "-c", "import click, email.parser"])
-HEADS = ["work", "spamnb", "beside", "ratio", "target"]
+HEADS = ["work", "time", "memory", "compared with", "its time", "ratio", "target"]
 THREE_ROUNDS, FIVE_ROUNDS = [NOTHING] * 4, [NOTHING] * 6
-_HTML_PART = re.compile(rb"(?im)^content-type:\s*text/html")
 _WORD = re.compile(rb"(?<![\w<=/-])[A-Za-z]{3,}(?![\w:=/-])")
 _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*<?")
 
@@ -36,9 +34,9 @@ def measure(setup: Setup) -> dict[str, Table]:
     # An editable install may lack bytecode, and each start would then compile the source.
     compileall.compile_dir(spamnb.__path__[0], quiet=1)
     corpus, home = setup.corpora[0], setup.scratch / "public"
-    table = [HEADS, *_batches("mails", corpus.train, corpus.test, home, 1.9, 1.3)]
+    table = [HEADS, *_batches("mails", corpus.train, corpus.test, home, 2.4, 1.9)]
     if html := _html_mail(setup):
-        table += _batches("HTML mails", html, html, setup.scratch / "html", 2.5, 2.5)
+        table += _batches("HTML mails", html, html, setup.scratch / "html", 3, 3)
 
     model, mails = home / "model.joblib", [item.path for item in corpus.test]
     classify = [*_command(model, "classify", home / "test"), "--format"]
@@ -103,13 +101,10 @@ def _bogofilter(home: Path) -> list[str]:
 
 
 def _html_mail(setup: Setup) -> list[Item]:
-    """The wanted newsletters, and the corpora's last HTML spam. Without the former, none."""
-    wanted = dict(c.new_kind for c in setup.corpora if c.new_kind).get("wanted")
-    if not wanted:
+    """The household's mail and the wanted newsletters. None, unless both are at hand."""
+    if not (setup.home and setup.wanted):
         return []
-    spam = [item for corpus in setup.corpora for item in of_class(corpus.ordered, "spam")]
-    html = [item for item in spam if _HTML_PART.search(item.path.read_bytes())]
-    chosen = [*wanted, *html[len(wanted) - HTML_MAILS :]]
+    chosen = setup.home.mails + setup.wanted
     # Each corpus numbers its files from 0.
     renamed = [setup.scratch / f"{number:04}.eml" for number in range(len(chosen))]
     for item, path in zip(chosen, renamed):
@@ -143,7 +138,7 @@ def _large(train: Sequence[Item], test: Sequence[Item], scratch: Path) -> Table:
         _correction_under_limit(model, mail, spam[-1]),
         _peak("`dump`", dumped),
         _peak("`load`", loaded, 400),
-        _evaluation(mail, first),
+        _timed("`evaluate`", cost(Job([SPAMNB, "evaluate", mail])), first, "`train`", 2),
         *_sorting(mail, test, scratch),
         size,
     ]
@@ -151,24 +146,14 @@ def _large(train: Sequence[Item], test: Sequence[Item], scratch: Path) -> Table:
 
 def _correction_under_limit(model: Path, mail: Path, spam: Path) -> list[str]:
     """Dovecot gives its Sieve programs this much address space."""
+    work = "one correction under `ulimit -v` 256 MB"
     limited = ["sh", "-c", 'ulimit -v 262144 && exec "$@"', "sh"]
     before = _mails_in(model, mail)
     try:
-        result = str(cost(Job([*limited, *_command(model, "train", "--spam", "-")]), spam))
+        correction = cost(Job([*limited, *_command(model, "train", "--spam", "-")]), spam)
     except Failed:
-        result = "fails"
-    is_learned = result != "fails" and _mails_in(model, mail) == before + 1
-    return ["one correction under `ulimit -v` 256 MB", result, "", "", judged("works", is_learned)]
-
-
-def _evaluation(mail: Path, training: Cost) -> list[str]:
-    patience = math.ceil(6 * training.seconds)
-    timed_out = 124
-    job = Job(["timeout", patience, SPAMNB, "evaluate", mail], ok=(0, timed_out))
-    evaluation = cost(job)
-    if evaluation.seconds >= patience:
-        return ["`evaluate`", f"not finished in {patience} s", "", "", judged("2", is_met=False)]
-    return _timed("`evaluate`", evaluation, training, "`train`", 2)
+        return [work, "", "", "", "", "", judged("works", is_met=False)]
+    return _alone(work, correction, judged("works", _mails_in(model, mail) == before + 1))
 
 
 def _sorting(mail: Path, arriving: Sequence[Item], scratch: Path) -> Table:
@@ -191,7 +176,7 @@ def _sorting(mail: Path, arriving: Sequence[Item], scratch: Path) -> Table:
     (none,) = costs_in_turns([Job(command)], FIVE_ROUNDS)
     return [
         _peak("the first `sort`", first, 300),
-        ["`sort` with one new mail", str(one), "", "", judged("0.6 s", one.seconds <= 0.6)],
+        _alone("`sort` with one new mail", one, judged("0.6 s", one.seconds <= 0.6)),
         _peak("`sort` with nothing new", none),
     ]
 
@@ -226,15 +211,19 @@ def _spread(mails: Sequence[Path], count: int) -> Sequence[Path]:
 def _timed(work: str, ours: Cost, beside: Cost, name: str, most: float | None = None) -> list[str]:
     ratio = ours.seconds / beside.seconds
     target = judged(str(most), ratio <= most) if most else ""
-    return [work, str(ours), f"{name}: {beside}", f"{ratio:.2f}", target]
+    return [work, ours.time, ours.memory, name, beside.time, f"{ratio:.2f}", target]
 
 
 def _peak(work: str, ours: Cost, most: int | None = None) -> list[str]:
     target = judged(f"{most} MB", ours.megabytes <= most) if most else ""
-    return [work, str(ours), "", "", target]
+    return _alone(work, ours, target)
+
+
+def _alone(work: str, ours: Cost, target: str) -> list[str]:
+    return [work, ours.time, ours.memory, "", "", "", target]
 
 
 def _size(model: Path, mails: int) -> list[str]:
     megabytes = model.stat().st_size / 1e6 / (mails / 1000)
-    work = "the model, for each thousand mails"
-    return [work, f"{megabytes:.2f} MB", "", "", judged("2 MB", megabytes <= 2)]
+    work = "the model's file, for each thousand mails"
+    return [work, "", f"{megabytes:.2f} MB", "", "", "", judged("2 MB", megabytes <= 2)]

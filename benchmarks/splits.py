@@ -1,9 +1,9 @@
 """The ways to train and test."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from benchmarks.corpora import Corpus, Item, of_class
+from benchmarks.corpora import Corpus, Household, Item, of_class
 
 
 def later(corpus: Corpus) -> list[list[Item]]:
@@ -35,11 +35,24 @@ SPLITS: dict[str, Callable[[Corpus], list[list[Item]]]] = {
 """Each gives its training sets, and all are tested on `corpus.test`."""
 
 
-def new_kinds(corpora: Sequence[Corpus]) -> Iterator[tuple[str, list[Item], list[Item]]]:
-    """Splits whose good test mail is of a kind that was not trained on, each with its name."""
+Round = tuple[list[Item], list[Item]]
+"""The mail to train on, and the mail to test on."""
+
+
+def strangers(corpora: Sequence[Corpus], home: Household | None) -> dict[str, list[Round]]:
+    """Splits whose good test mail is from senders that were not trained on."""
+    splits: dict[str, list[Round]] = {}
+    if home:
+        splits["home"], splits["home, no shops"] = [], []
+        for past, coming in (home.halves, home.halves[::-1]):
+            splits["home"].append((home.list_mail + past, coming))
+            train = home.list_mail + of_class(past, "spam")
+            test = of_class(home.mails, "ham") + of_class(coming, "spam")
+            splits["home, no shops"].append((train, test))
     for corpus in corpora:
         if corpus.new_kind:
             name, unseen = corpus.new_kind
             left_out = set(unseen)
             train = [item for item in corpus.train if item not in left_out]
-            yield name, train, unseen + of_class(corpus.test, "spam")
+            splits[name] = [(train, unseen + of_class(corpus.test, "spam"))]
+    return splits

@@ -8,7 +8,7 @@ from statistics import fmean
 from benchmarks.corpora import Corpus, Item, draws, of_class
 from benchmarks.filters import Filter, Spamnb
 from benchmarks.part import Setup
-from benchmarks.tables import Table, judged
+from benchmarks.tables import LOST, MISSED, Table, judged
 from benchmarks.trials import mean_lost, mean_missed
 
 MOST_PERCENT_LOST = 1
@@ -43,7 +43,7 @@ def measure(setup: Setup) -> dict[str, Table]:
         for name, spam_filter in filters.items()
     }
     fetched = _fetched_alone(setup)
-    table = [["%", "", "lost", "lost on the worst corpus", "missed", "target"]]
+    table = [["trained on", "filter", LOST, "lost on the worst corpus, %", MISSED, "target"]]
     for (start, name), by_corpus in started.items():
         lost, missed = [*map(mean_lost, by_corpus)], fmean(map(mean_missed, by_corpus))
         target = _target(max(lost)) if name == "spamnb" else ""
@@ -76,7 +76,7 @@ def _fetched_alone(setup: Setup) -> Table:
         "half of the Chinese, with the other half learned": [other_half],
     }
 
-    table = [["mail given", "ham lost", "spam caught", "target"]]
+    table = [["mail given", "good mail lost", "spam caught", "target"]]
     for name, some in cases.items():
         row = [name]
         for label in ("ham", "spam"):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 Table = list[list[str]]
 """The first row holds the heads."""
+LOST, MISSED = "good mail lost, %", "spam missed, %"
 
 
 def markdown(table: Table) -> str:
@@ -24,3 +25,7 @@ def judged(target: str, is_met: bool) -> str:
     if is_met:
         return f"{target}: met"
     return f"{target}: **missed**"
+
+
+def at_most(target: float, figure: float) -> str:
+    return judged(str(target), figure <= target)

@@ -101,5 +101,6 @@ def mean_roca(trials: Iterable[Trial]) -> float:
     return fmean(trial.one_minus_roca for trial in trials)
 
 
-def errors(trials: Sequence[Trial]) -> str:
-    return f"{mean_lost(trials):.2f}; {mean_missed(trials):.1f}"
+def errors(trials: Sequence[Trial]) -> list[str]:
+    """The cells for the columns LOST and MISSED."""
+    return [f"{mean_lost(trials):.2f}", f"{mean_missed(trials):.1f}"]

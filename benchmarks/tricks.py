@@ -59,6 +59,13 @@ def _on_top(page: str, markup: str) -> str:
     return page[:start] + markup + page[start:]
 
 
+def with_text_added(raw: bytes, top: str, bottom: str) -> bytes:
+    """As a gateway or a list sends a mail on."""
+    mail = Spam.of(raw, "", "")
+    subtype, content = mail.text
+    return mail.send(_part(subtype, _on_top(content, f"{top}\n\n") + f"\n\n{bottom}"))
+
+
 def _markup_on_top(template: str) -> Trick:
     def trick(spam: Spam) -> bytes:
         return spam.send(_part("html", _on_top(spam.html, template.replace("HAM", spam.passage))))
