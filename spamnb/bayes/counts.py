@@ -4,7 +4,7 @@ All of it is sums of integers, so mails can be learned in any order and taken ou
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from itertools import repeat
 from operator import mul
 from typing import NamedTuple
@@ -79,9 +79,7 @@ class Counts:
         by_class = [self.holding[field, label] for label in self.mails]
         return zip(*(map(holding.get, terms, repeat(0)) for holding in by_class))
 
-    def without(
-        self, field: str, terms: Collection[str], ids: Container[Hashable]
-    ) -> Collection[str]:
+    def without(self, field: str, terms: Collection[str], ids: Set[Hashable]) -> Collection[str]:
         """Those terms that are not counted under one of the ids."""
         return [term for term in terms if term not in ids]
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from heapq import nsmallest
 from operator import iconcat
 from typing import NamedTuple, TypeVar
 
@@ -166,7 +165,7 @@ class Decision(NamedTuple):
             most = map(max, *weights) if len(weights) > 1 else weights[0]
             ranked += [(-x, terms.field, terms.names[at], at, terms) for at, x in enumerate(most)]
         listed = []
-        for _, field, name, at, terms in nsmallest(top or len(ranked), ranked):
+        for _, field, name, at, terms in sorted(ranked)[:top]:
             values = self.by_class(terms.log_likelihoods[at])
             mails = self.by_class(terms.rows[at]) if terms.rows else None
             listed.append(Contribution(field, name, terms.present, values, mails))

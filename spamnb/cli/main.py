@@ -74,8 +74,7 @@ def cli() -> None:
 def main() -> NoReturn:
     # Nothing here multiplies large matrices, and idle BLAS threads cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # collections would walk a training run's million live terms
-    atexit.register(gc.freeze)  # and the last one every object of numpy and scipy
+    atexit.register(gc.freeze)  # the last collection would walk every object of numpy and scipy
     _fill_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # cron sets no LANG

@@ -8,10 +8,10 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.machinery import PathFinder
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 from xxhash import xxh32_hexdigest
 
@@ -48,7 +48,7 @@ def _snowball() -> ModuleType:
     folder = os.path.dirname(spec.origin)
     stand_ins: dict[str, dict[str, object]] = {
         # redos guards patterns against long input, and our words are short.
-        "nltk": {"__path__": [folder], "redos": re},
+        "nltk": {"__path__": [folder], "redos": SimpleNamespace(compile=_lazy_pattern)},
         "nltk.stem": {"__path__": [os.path.join(folder, "stem")]},
         "nltk.corpus": {"stopwords": None},
         "nltk.termsec": {"safe_print": print},
@@ -61,3 +61,8 @@ def _snowball() -> ModuleType:
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "nltk"]:
             del sys.modules[name]
+
+
+def _lazy_pattern(pattern: str) -> SimpleNamespace:
+    """The Arabic stemmer would compile its patterns at every start, whatever the language."""
+    return SimpleNamespace(sub=partial(re.sub, pattern))

@@ -15,7 +15,7 @@ _BOXED_LETTERS = tuple(
 )
 # A longer run of accents would take quadratic time to normalise.
 _LONGEST_RUN = 400
-_SPAN = re.compile(" +|w+|1")
+_SPAN = " +|w+|1"
 _PLAIN_LETTERS = frozenset(map(chr, [*range(0x80), *range(0xC0, 0x132)]))  # these disguise nothing
 
 
@@ -111,4 +111,4 @@ def _plain_span(span: str) -> str:
 
 def split_spans(text: str) -> list[str]:
     """All of `text` in pieces, each a word as it was written or what stands between two."""
-    return [text[span.start() : span.end()] for span in _SPAN.finditer(text.translate(_KINDS))]
+    return [text[span.start() : span.end()] for span in re.finditer(_SPAN, text.translate(_KINDS))]

@@ -12,19 +12,17 @@ _FREE_MAIL = os.path.join(os.path.dirname(__file__), "free_mail.txt")
 
 @lru_cache(5000)
 def registered_domain(host: str) -> str:
-    """The part that someone has bought: "shop.co.uk" of "mail.shop.co.uk".
-
-    The list is searched as text, since parsing it would add a third to each delivery.
-    """
+    """The part that someone has bought: "shop.co.uk" of "mail.shop.co.uk"."""
     labels = host.split(".")
-    size = 2
-    if len(labels) > 2 and _has_rules_for(".".join(labels[-2:])):
-        for length in range(2, min(len(labels), _MOST_SUFFIX_LABELS) + 1):
-            suffix, parent = ".".join(labels[-length:]), ".".join(labels[1 - length :])
-            if _is_rule(f"!{suffix}"):
-                return suffix
-            if _is_rule(suffix) or _is_rule(f"*.{parent}"):
-                size = length + 1
+    if len(labels) <= 2:
+        return host
+    rules, size = _rules_for(labels[-2], labels[-1]), 2
+    for length in range(2, min(len(labels), _MOST_SUFFIX_LABELS) + 1):
+        suffix, parent = ".".join(labels[-length:]), ".".join(labels[1 - length :])
+        if f"!{suffix}" in rules:
+            return suffix
+        if suffix in rules or f"*.{parent}" in rules:
+            size = length + 1
     return ".".join(labels[-size:])
 
 
@@ -38,14 +36,18 @@ def is_free_mail(domain: str) -> bool:
     return domain in providers or f"{domain.partition('.')[0]}.*" in providers
 
 
-@lru_cache(5000)
-def _has_rules_for(last_two: str) -> bool:
-    return f"{last_two}\n".encode() in _suffix_list() or _is_rule(f"*.{last_two.partition('.')[2]}")
+def _rules_for(second_level: str, top_level: str) -> frozenset[str]:
+    """The rules of the public suffix list that may fit a host under these two labels."""
+    return _lines_ending(f"{second_level}.{top_level}") | _lines_ending(f"*.{top_level}")
 
 
 @lru_cache(5000)
-def _is_rule(rule: str) -> bool:
-    return f"\n{rule}\n".encode() in _suffix_list()
+def _lines_ending(end: str) -> frozenset[str]:
+    """The list is searched as text, since parsing it would add a third to each delivery."""
+    *before_each, _ = _suffix_list().split(f"{end}\n".encode())
+    return frozenset(
+        text.rpartition(b"\n")[2].decode(errors="replace") + end for text in before_each
+    )
 
 
 @cache

@@ -1,14 +1,15 @@
 """What scoring needs of a stored model: its settings, its counts and the fit."""
 
 from array import array
-from collections import Counter
-from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from itertools import repeat
 from operator import add
 from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import SPAM, Counts, Row, add_moments
 from spamnb.features.extract import Extractor
+from spamnb.features.fields import PAIR
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.scoring import fitted
 from spamnb.scoring.judge import Judge, Options
@@ -17,6 +18,7 @@ from spamnb.store.terms import HashedMail, term_ids
 
 CountChange = tuple[int, str, bool, HashedMail]
 """+1 or -1, a class, whether the mail is public, and the mail."""
+_MOST_REMEMBERED = 30_000
 
 
 class Settings(NamedTuple):
@@ -62,10 +64,12 @@ class StoredCounts(Counts):
         load_sums(self, sums)
         self._stored_classes, self._stored_stems = self.classes, stems
         self._tables = {f: Table(f, packed, len(self.mails)) for f, packed in tables.items()}
+        self._remembered: dict[str, dict[str, Row]] = defaultdict(dict)
         self._new_stems: list[str] = []
         """A text for each correction."""
 
     def correct(self, changes: Sequence[CountChange]) -> None:
+        self._remembered.clear()
         measured: dict[tuple[str, int], list[dict[str, int]]] = {}
         for sign, label, public, mail in changes:
             self.add_terms(label, mail.id_arrays(), sign)
@@ -78,6 +82,17 @@ class StoredCounts(Counts):
             self.add_mails(label, sign * len(mails))
 
     def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
+        """Most terms recur from mail to mail, and are remembered. Most pairs do not."""
+        if field == PAIR or not isinstance(terms, set):
+            return self._looked_up(field, terms)
+        remembered = self._remembered[field]
+        if len(remembered) > _MOST_REMEMBERED:
+            remembered.clear()
+        new = terms.difference(remembered)
+        remembered.update(zip(new, self._looked_up(field, new)))
+        return [*map(remembered.__getitem__, terms)]
+
+    def _looked_up(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
         ids = term_ids(field, terms)
         table = self._tables.get(field)
         if table and not self._new_stems:
@@ -91,9 +106,12 @@ class StoredCounts(Counts):
             by_class.append(counts)
         return zip(*by_class)
 
-    def without(self, field: str, terms: Collection[str], ids: Container[Hashable]) -> Any:
-        kept = [term for term, id in zip(terms, term_ids(field, terms)) if id not in ids]
-        return memoryview(array(terms.format, kept)) if isinstance(terms, memoryview) else kept
+    def without(self, field: str, terms: Collection[str], ids: Set[Hashable]) -> Any:
+        hashed = term_ids(field, terms)
+        if ids.isdisjoint(hashed):
+            return terms
+        kept = [term for term, id in zip(terms, hashed) if id not in ids]
+        return memoryview(array(terms.format, kept)) if isinstance(terms, memoryview) else set(kept)
 
     def stems(self) -> set[str]:
         stems = set(" ".join(self._new_stems).split())
@@ -126,7 +144,7 @@ class SummedCounts(Counts):
                 columns[label].append(column)
         return zip(*(map(sum, zip(*parts)) for parts in columns.values()))
 
-    def without(self, field: str, terms: Collection[str], ids: Container[Hashable]) -> Any:
+    def without(self, field: str, terms: Collection[str], ids: Set[Hashable]) -> Any:
         return self._parts[0].without(field, terms, ids) if self._parts else terms
 
     def stems(self) -> set[str]:
