@@ -29,6 +29,8 @@ class AccountConfig(NamedTuple):
     """Pairs of a class and its folder."""
     unsure: str | None = None
     """The folder for new mail that is probably spam, but under the cut."""
+    typed_password: str = ""
+    """What `setup` has asked for, until it has proved right and is stored."""
 
     @property
     def key(self) -> str:
@@ -185,6 +187,11 @@ def model_path(given: str | os.PathLike[str] | None = None) -> str:
     if is_shells and not os.path.exists(own) and os.path.isfile(usual):
         return own if os.path.islink(usual) else usual
     return own
+
+
+def model_path_of_cron() -> str:
+    """Deliveries and cron run without the shell's environment."""
+    return read_config().model or usual_model_path()
 
 
 def usual_model_path() -> str:

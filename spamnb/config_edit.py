@@ -5,7 +5,9 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from tempfile import NamedTemporaryFile
 from typing import Any
+from urllib.parse import quote
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -45,6 +47,19 @@ def set_account(name: str, settings: dict[str, str | None]) -> None:
                 accounts[name].pop(key, None)
             elif accounts[name].get(key) != value:
                 accounts[name][key] = value
+
+
+def password_file(account_name: str) -> str:
+    return os.path.join(os.path.dirname(config_path()), f"{quote(account_name, safe='')}.password")
+
+
+def store_password(account_name: str, password: str) -> None:
+    """In a file that only the user can read, at any moment."""
+    path = password_file(account_name)
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with NamedTemporaryFile("w", encoding="utf-8", dir=os.path.dirname(path), delete=False) as file:
+        file.write(f"{password}\n")
+    os.replace(file.name, path)
 
 
 def _remove(document: tomlkit.TOMLDocument, name: str, entries: Sequence[str]) -> list[str]:

@@ -8,12 +8,14 @@ import click
 
 from spamnb.cli import common
 from spamnb.cli.common import PATH, examples, warn
-from spamnb.config import model_path, read_config
+from spamnb.config import model_path, read_accounts, read_config
 from spamnb.errors import SpamnbError
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.report.evaluation import evaluation_text
 from spamnb.report.jsonline import to_json
 from spamnb.scoring.judge import Options
+
+_WHAT_TO_GIVE = "give an ACCOUNT or CORPUS, or --ham and --spam, or else --index"
 
 
 @click.command(
@@ -86,8 +88,10 @@ def evaluate_command(
     from spamnb.mailboxes.named import open_named
 
     sources = common.class_sources(ham, spam, others)
-    if (index is None) != (corpus is not None or bool(sources)):
-        raise click.UsageError("give an ACCOUNT or CORPUS, or --ham and --spam, or else --index")
+    if index is None and corpus is None and not sources:
+        corpus = _only_account()
+    if index is not None and (corpus is not None or sources):
+        raise click.UsageError(_WHAT_TO_GIVE)
     if folds and method not in (None, "kfold"):
         raise click.UsageError("--folds goes with --method kfold")
     shared["threshold"] = shared["threshold"] or read_config().threshold
@@ -117,6 +121,15 @@ def evaluate_command(
     print(to_json(report) if format_ == "json" else evaluation_text(report))
     if plot:
         plots.plot_evaluation(plot, outcomes, [*learning_steps(samples, scorers, jobs)], classes)
+
+
+def _only_account() -> str:
+    names = [account.name for account in read_accounts()]
+    if len(names) > 1:
+        raise click.UsageError(f"say which account to measure: {' or '.join(names)}")
+    if not names:
+        raise click.UsageError(_WHAT_TO_GIVE)
+    return names[0]
 
 
 def _scorers(

@@ -13,12 +13,12 @@ from typing import Any, NoReturn
 import click
 
 from spamnb import __version__
-from spamnb.cli.common import warn
+from spamnb.cli.common import examples, warn
 from spamnb.errors import SpamnbError
 
 COMMANDS = (
-    "fetch preprocess train forget sort status review why allow block classify filter moved "
-    "inspect evaluate dump load serve"
+    "setup sort status review why allow block fetch preprocess train forget classify filter "
+    "moved inspect evaluate dump load serve"
 ).split()
 _MODULES = {
     "forget": "train",
@@ -64,7 +64,10 @@ class _LazyGroup(click.Group):
     "spamnb",
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="\b\nExample:\n  spamnb fetch && spamnb train corpus/ && spamnb classify < mail.eml",
+    epilog=examples(
+        "spamnb setup ~/Maildir",
+        "spamnb fetch && spamnb train corpus/ && spamnb classify < mail.eml",
+    ),
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def cli() -> None:

@@ -1,18 +1,16 @@
 """`spamnb review` and `spamnb why`."""
 
-import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from spamnb.cli import common
+from spamnb.cli.accounts import meant_accounts
 from spamnb.cli.classify import explanation_options, words_to_list
-from spamnb.config import AccountConfig, model_path, read_config
+from spamnb.config import model_path, read_config
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.accounts import account_configs
-from spamnb.report.cells import printable
 from spamnb.report.jsonline import to_json
 from spamnb.report.review import review_facts, review_text, why_report
 from spamnb.senders.describe import describe
@@ -22,7 +20,6 @@ from spamnb.sorting.recent import judged_unlearned
 from spamnb.sorting.review import review
 from spamnb.sorting.status import RECENT_DAYS
 from spamnb.sorting.why import events, find_mail
-from spamnb.store.ledger import Ledger
 from spamnb.units import DAY
 
 accounts_argument = click.argument("accounts", metavar="[ACCOUNT]...", nargs=-1, type=common.PATH)
@@ -34,20 +31,10 @@ def days_option(default: int) -> Callable[[common.Command], common.Command]:
     return click.option("--days", type=days, default=default, metavar="N", help=text)
 
 
-def meant_accounts(names: Sequence[str], ledger: Ledger, **login: Any) -> list[AccountConfig]:
-    """With no names: those of the config file, or else the local ones that the model knows."""
-    configs = account_configs(names, **login) or known.trained_accounts(ledger)
-    for url in () if names else known.unnamed_servers(ledger, configs):
-        print(*map(printable, known.lines_to_add(url)), sep="\n", file=sys.stderr)
-    if not configs:
-        raise SpamnbError("there is no account to look at; name one, such as ~/Maildir")
-    return configs
-
-
 @click.command("review", epilog=common.examples("spamnb review", "spamnb review --all --days 30"))
 @accounts_argument
 @days_option(RECENT_DAYS)
-@click.option("--all", "lists_all", is_flag=True, help="List every mail that was moved, and why.")
+@click.option("--all", "lists_all", is_flag=True, help="List every mail that was moved, too.")
 @common.format_option
 @common.login_options
 @common.model_option
@@ -71,7 +58,7 @@ def review_command(
         if (found.junk or found.inbox) and format_ == "json":
             print(to_json(review_facts(found)))
         elif found.junk or found.inbox:
-            print(review_text(found, len(configs) > 1, with_grounds=lists_all))
+            print(review_text(found, len(configs) > 1))
 
 
 @click.command("why", epilog=common.examples("spamnb why shop.example", "spamnb why order work"))

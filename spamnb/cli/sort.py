@@ -13,7 +13,7 @@ import click
 from spamnb.cli import common
 from spamnb.cli.common import PATH, examples, warn
 from spamnb.cli.sort_report import SortReport
-from spamnb.config import AccountConfig, config_path, model_path
+from spamnb.config import AccountConfig, model_path
 from spamnb.errors import SpamnbError
 from spamnb.mailboxes.accounts import account_configs, open_account
 from spamnb.mailboxes.protocol import Account
@@ -65,7 +65,7 @@ def sort_command(
     path, configs = model_path(model), account_configs(accounts, **login)
     report = SortReport(dry_run, is_undo, watch)
     if not (configs or is_undo):
-        raise click.UsageError(f"give an ACCOUNT, or name your accounts in {config_path()}")
+        raise click.UsageError("give an ACCOUNT, or add yours once with `spamnb setup ACCOUNT`")
     with scratch_copy(path) if dry_run else nullcontext(path) as model_to_change:
         sorter = Sorter(model_to_change, report, jobs, dry_run)
         if watch:
@@ -98,7 +98,7 @@ def _on_each(
 def _what_to_undo(
     path: str, names: Sequence[str], days: int | None, login: dict[str, Any]
 ) -> tuple[list[AccountConfig], set[int]]:
-    from spamnb.cli.review import meant_accounts
+    from spamnb.cli.accounts import meant_accounts
     from spamnb.sorting.accounts import read_model
 
     ledger = read_model(path, may_lack=True).ledger

@@ -9,12 +9,13 @@ from spamnb.cli.train import by_class
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.run import Run
+from spamnb.learning.summary import Summary
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.state import is_notice_due
 from spamnb.report.cells import cell, printable
 from spamnb.report.folders import folder_table
 from spamnb.sorting.moves import Move
-from spamnb.sorting.problems import problem_to_tell
+from spamnb.sorting.problems import problems_to_tell
 
 
 class SortReport:
@@ -38,8 +39,7 @@ class SortReport:
         summary, config = run.update.summary, run.folders[0].account.config
         if self._is_dry_run:
             print(*folder_table(summary.folders), "", sep="\n")
-        verb = "Would learn" if self._is_dry_run else "Learned"
-        self.say(f"{verb} {by_class(summary.learned) or 'nothing new'}.")
+        self.say(self._what_is_learned(summary))
         if summary.moved:
             self.say(f"  {summary.moved} changed class, as you moved them")
         if not summary.is_complete:
@@ -49,6 +49,10 @@ class SortReport:
                 self.say("Would make a junk folder." if self._is_dry_run else notice)
             elif self.is_attended or is_notice_due(config.key, notice):
                 self.warn(notice)
+
+    def _what_is_learned(self, summary: Summary) -> str:
+        verb = "Would learn" if self._is_dry_run else "Learned"
+        return f"{verb} {by_class(summary.learned) or 'nothing new'}."
 
     def moved(self, run: Run, move: Move, folder: KnownFolder, message: Message) -> None:
         self._moves_by_target[move.way[1]] += 1
@@ -65,8 +69,15 @@ class SortReport:
         if update.summary.is_complete and not (self._is_undo or run.faults()):
             has_learned = update.summary.has_changed_mails()
             path = update.options.path
-            if problem := problem_to_tell(path, update.draft, self.is_attended, has_learned):
+            for problem in problems_to_tell(path, update.draft, self.is_attended, has_learned):
                 self.warn(problem)
+
+
+class SetupReport(SortReport):
+    """`setup` has learned for real, and shows only the moves as a dry run."""
+
+    def _what_is_learned(self, summary: Summary) -> str:
+        return f"The model holds {by_class(summary.classes) or 'no mail yet'}."
 
 
 def _move_lines(run: Run, move: Move, folder: KnownFolder, message: Message) -> list[str]:

@@ -6,10 +6,9 @@ import click
 
 from spamnb.cli import common
 from spamnb.config import model_path
-from spamnb.mailboxes.accounts import account_configs
 from spamnb.report.jsonline import to_json
 from spamnb.report.status import status_facts, status_text
-from spamnb.sorting.status import Status
+from spamnb.sorting.status import check_status
 
 
 @click.command("status", epilog=common.examples("spamnb status", "spamnb status ~/Maildir"))
@@ -24,7 +23,6 @@ def status_command(accounts: tuple[str, ...], format_: str, model: str | None, *
     Exits with 1 when something needs you. The default is every ACCOUNT of the config file, or
     else those that were trained on.
     """
-    configs = account_configs(accounts, **login)
-    found = Status(model_path(model), configs, not accounts, is_model_named=model is not None)
+    found = check_status(model_path(model), accounts, is_model_named=model is not None, **login)
     print(to_json(status_facts(found)) if format_ == "json" else status_text(found))
     return 1 if found.problems else 0

@@ -58,32 +58,48 @@ def train_command(
 
     ACCOUNT is a Maildir, a tree with an inbox in it, a Takeout mbox, an IMAP URL or a name from
     the config file. Its junk folder is spam, and its good folders are ham. In its place may stand
-    a CORPUS: a folder with a folder or mbox for each class.
+    a CORPUS: a folder with a folder or mbox for each class. The default is every account of the
+    config file.
 
     A known mail is skipped, and one that changed class is moved. A mail given by itself is a
     correction, which holds until the mail is seen to move.
     """
     sources = common.class_sources(ham, spam, others)
-    if corpus is None and not sources:
-        raise click.UsageError("give an ACCOUNT or CORPUS, or --ham and --spam")
-    if attached and corpus:
+    if attached and (corpus or not sources):
         raise click.UsageError("--attached goes with --ham, --spam or --class, and no ACCOUNT")
-    with common.progress_bar("Reading mail") as advance:
-        mails = _attached(sources) if attached else sources
-        options["vocabulary"] = read_vocabulary(vocabulary).entries if vocabulary else None
-        options |= {"warn": warn, "progress": advance}
-        summary = api.train(corpus, mails, model=model, dry_run=dry_run, **options)
-    if dry_run or common.on_terminal():
-        _tell_run(summary, model, dry_run, with_folders=bool(corpus) or dry_run)
+    corpora = [corpus] if corpus or sources else _configured_accounts(options)
+    options["vocabulary"] = read_vocabulary(vocabulary).entries if vocabulary else None
+    for given in corpora:
+        with common.progress_bar("Reading mail") as advance:
+            mails = _attached(sources) if attached else sources
+            summary = api.train(
+                given, mails, model=model, dry_run=dry_run, warn=warn, progress=advance, **options
+            )
+        options["fresh"] = False  # the other accounts add to the first one's model
+        if dry_run or common.on_terminal():
+            _tell_run(summary, model, dry_run, with_folders=bool(given) or dry_run)
     # Someone who trains on an account relies on the filter. A CORPUS may be an exercise.
     is_account = any(folder.role == "inbox" for folder in summary.folders)
     if is_account and not (dry_run or summary.notices):
-        from spamnb.sorting.accounts import read_model  # a correction needs neither
-        from spamnb.sorting.problems import problem_to_tell
+        _tell_problems(model_path(model))
 
-        draft = read_model(path := model_path(model), may_lack=True)
-        if problem := problem_to_tell(path, draft, common.on_terminal(), True, fewest_to_wait=1):
-            warn(problem)
+
+def _configured_accounts(options: dict[str, Any]) -> list[str | None]:
+    from spamnb.mailboxes.accounts import account_configs  # a correction has to be quick
+
+    configs = account_configs((), options["password_command"], options["token_command"])
+    if not configs:
+        raise click.UsageError("give an ACCOUNT or CORPUS, or --ham and --spam")
+    return [config.name for config in configs]
+
+
+def _tell_problems(path: str) -> None:
+    from spamnb.sorting.accounts import read_model  # a correction needs neither
+    from spamnb.sorting.problems import problems_to_tell
+
+    draft = read_model(path, may_lack=True)
+    for problem in problems_to_tell(path, draft, common.on_terminal(), True, fewest_to_wait=1):
+        warn(problem)
 
 
 def _attached(sources: list[tuple[str, str]]) -> list[tuple[str, bytes]]:

@@ -14,7 +14,8 @@ _MOST_CHARSET_CHANGES = 30
 _PARAMETER = re.compile(rb"""[;\s]([\w-]++)(\*\d*+\*?)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))""")
 # These patterns are compiled when a mail first needs them.
 _PROSE_MARK = rb"[ .:@<>_\x80-\xff-]"
-_ENCODED_WORD = rb"=\?([^?\s]*+)\?([bqBQ])\?([^?]*+)\?="
+# Senders leave a question mark in the text unencoded, and servers cut a long field short.
+_ENCODED_WORD = rb"=\?([^?\s]*+)\?([bqBQ])\?((?:[^?]++|\?(?!=))*+)(?:\?=|\Z)"
 # The charsets of mail that the web's Encoding Standard, and so w3lib, leaves out.
 _MAIL_CHARSETS = {
     "utf-7": "utf-7",

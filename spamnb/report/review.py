@@ -51,7 +51,7 @@ def _facts(doubt: Doubt) -> dict[str, Any]:
     }
 
 
-def review_text(review: Review, with_accounts: bool, with_grounds: bool) -> str:
+def review_text(review: Review, with_accounts: bool) -> str:
     sections: dict[str, list[str]] = {}
     for title, doubts in (
         ("Perhaps good mail, in", review.junk),
@@ -60,7 +60,7 @@ def review_text(review: Review, with_accounts: bool, with_grounds: bool) -> str:
         for mail, decision, was_moved in doubts:
             heading = f"{'Moved, and now in' if was_moved else title} {place(mail, with_accounts)}:"
             lines = sections.setdefault(printable(heading), [])
-            lines += mail_lines(mail, [grounds(decision)] if with_grounds else [])
+            lines += mail_lines(mail, _wrapped(grounds(decision)))
     advice = "Move any that lies in the wrong folder, and the filter will learn from it."
     return "\n\n".join([*("\n".join([h, *lines]) for h, lines in sections.items()), advice])
 
@@ -81,6 +81,7 @@ def why_report(
         others = "\n".join(" / ".join(map(str.strip, other)) for other in lines[1:])
         done = "; ".join(map(str.strip, lines[0][2:]))
         facts: dict[str, Any] = {"done": done, "sender": _sender_text(sender), "also": others}
+        facts["verdict"] = "The one above is today's. It may differ from the one given then."
     else:
         listed = [_match_facts(match, events) for match, events in matches]
         standing = sender._asdict() | {"since": iso_time(sender.since)}
@@ -90,12 +91,12 @@ def why_report(
         return "\n".join(whole_page([report]))
     if format != "text":
         return report
-    which = "the first of these, which is the newest" if len(matches) > 1 else "it"
+    which = "the first" if len(matches) > 1 else "it"
     return "\n\n".join(
         [
             "\n".join(chain.from_iterable(lines)),
             textwrap.fill(printable(_sender_text(sender)), WIDTH, break_on_hyphens=False),
-            f"What today's model says of {which}:",
+            f"Today's verdict on {which} follows. It may differ from the one given then.",
             report,
         ]
     )
@@ -150,6 +151,10 @@ def _sender(sender: str) -> str:
     if not name:
         return _fitted(sender or "(no sender)")
     return _fitted(f"{cell(name.strip(), 28).rstrip()} {bracket}{address}")
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(printable(text), WIDTH - len(_INDENT))
 
 
 def _fitted(text: str) -> str:

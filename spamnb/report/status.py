@@ -1,13 +1,13 @@
 """What `status` prints."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from spamnb.report.cells import printable
 from spamnb.report.folders import folder_table
 from spamnb.scoring.fitted import Fit
-from spamnb.sorting.accounts import lines_to_add
-from spamnb.sorting.problems import RECORD_DAYS
+from spamnb.sorting.record import RECORD_DAYS, Record
 from spamnb.sorting.status import RECENT_DAYS, AccountStatus, Status
 from spamnb.units import DAY
 
@@ -24,7 +24,12 @@ def status_facts(status: Status) -> dict[str, Any]:
         "ham_lost": status.fit.ham_lost,
         "new_sender_lost": status.fit.new_sender_lost,
         "own_threshold": status.threshold,
-        "record": {"days": RECORD_DAYS, **status.record._asdict()},
+        "record": {
+            "days": RECORD_DAYS,
+            "moved": status.record.moved,
+            "rescued": status.record.rescued,
+            "missed": status.record.missed,
+        },
         "accounts": [
             account._asdict()
             | {
@@ -45,24 +50,29 @@ def iso_time(seconds: float | None) -> str | None:
 def status_text(status: Status) -> str:
     lines = [_line("model", status.path)]
     if status.classes:
-        moved, rescued, missed = status.record
-        record = (
-            f"{moved} moved to junk, {rescued} rescued by you, {missed} missed and junked by you"
-        )
         lines += [
             _line("learned", f"{_listed(status.classes)}, the newest {_ago(status.last_learned)}"),
             *_expected(status.fit),
-            _line(f"{RECORD_DAYS} days", record),
+            *_record_lines(status.record),
         ]
         if status.threshold is not None:
             own = f"the config file sets {status.threshold}, so your figures will differ"
             lines.append(_line("threshold", own))
     for account in status.accounts:
         lines += ["", *_account_lines(account)]
-    for url in status.left_out:
-        lines += ["", *map(printable, lines_to_add(url))]
     needs = [printable(f"Needs you: {problem.text}.") for problem in status.problems]
     return "\n".join([*lines, "", *(needs or ["Nothing needs you."])])
+
+
+def _record_lines(record: Record) -> list[str]:
+    moves = (
+        f"{record.moved} moved to junk, {record.rescued} rescued by you, "
+        f"{record.missed} missed and junked by you"
+    )
+    lines = [_line(f"{RECORD_DAYS} days", moves)]
+    if record.catch is not None:
+        lines.append(_line("", f"so it has caught {record.catch:.0%} of the spam"))
+    return lines
 
 
 def _account_lines(account: AccountStatus) -> list[str]:
@@ -72,9 +82,11 @@ def _account_lines(account: AccountStatus) -> list[str]:
         moved = ", ".join(f"{mails} to {folder}" for folder, mails in account.moved.items())
         lines.append(_line("sorted", f"the last new mail {_ago(account.last_judged)}"))
         lines.append(_line("moved", f"{moved or 'nothing'} {lately}"))
+    elif account.has_been_sorted:
+        lines.append(_line("sorted", "`sort` has run, but has too little mail to judge by yet"))
     if account.delivered:
         lines.append(_line("delivered", f"{_listed(account.delivered)} {lately}"))
-    if not (account.last_judged or account.delivered):
+    if not (account.has_been_sorted or account.delivered):
         lines.append(_line("filtered", f"no sign of `sort` or of `filter` {lately}"))
     return [*lines, "", *folder_table(account.folders)]
 
@@ -93,7 +105,7 @@ def _line(name: str, value: str) -> str:
     return printable(f"{name:10} {value}")
 
 
-def _listed(mails: dict[str, int]) -> str:
+def _listed(mails: Mapping[str, int]) -> str:
     return ", ".join(f"{number} {name}" for name, number in mails.items())
 
 

@@ -1,17 +1,18 @@
 """The accounts that a command means when it names none, and their folders."""
 
-import json
 import os
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from spamnb.config import AccountConfig, config_path, is_url
+from spamnb.config import AccountConfig, is_url
 from spamnb.learning.folders import KnownFolder, known_folders
 from spamnb.learning.update import RUNS
-from spamnb.mailboxes.accounts import account_config, open_account
+from spamnb.mailboxes.accounts import account_config, account_configs, open_account
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.named import NamedFolder
+from spamnb.sorting.progress import read_progress
 from spamnb.store.draft import Draft
 from spamnb.store.ledger import Ledger
 from spamnb.units import DAY
@@ -24,33 +25,48 @@ def read_model(path: str, may_lack: bool = False) -> Draft:
     return Draft(None if may_lack and not os.path.exists(path) else path)
 
 
-def trained_accounts(ledger: Ledger) -> list[AccountConfig]:
-    """The local ones that the model has learned from, else ~/Maildir."""
+def accounts_to_look_at(
+    names: Sequence[str], ledger: Ledger, password_command: str | None, token_command: str | None
+) -> tuple[list[AccountConfig], list[str]]:
+    """Those that are named, or else all in use. Also the URLs of those whose login is not known."""
+    configs = account_configs(names, password_command, token_command)
+    if names:
+        return configs, []
+    configured = {config.key for config in configs}
+    unlisted = [key for key in _keys_in_use(ledger) if key not in configured]
+    urls = [key for key in unlisted if is_url(key)]
+    # A server must not be sent another's password, so it has to be the only one.
+    is_only_server = len(urls) == 1 and not any(map(is_url, configured))
+    if (password_command or token_command) and is_only_server:
+        configs.append(account_config(urls.pop(), password_command, token_command))
+    if configured:
+        paths = [
+            key for key in unlisted if os.path.isdir(key) and read_progress(ledger, key).has_run
+        ]
+    else:
+        paths = _trained_paths(ledger)
+    return configs + [account_config(path) for path in paths], urls
+
+
+def _keys_in_use(ledger: Ledger) -> list[str]:
+    since = time.time() - _IN_USE_FOR
+    return [key for key, run in ledger.records(RUNS).as_dict().items() if run["ran"] >= since]
+
+
+def _trained_paths(ledger: Ledger) -> list[str]:
+    """The local accounts that the model has learned from, else ~/Maildir."""
     paths = [key for key in ledger.records(RUNS) if os.path.exists(key)]
     # A single file is an export, such as a Takeout: slow to list, and never to be trained again.
     paths = [path for path in paths if os.path.isdir(path)] or paths
     if not paths and is_maildir(maildir := os.path.expanduser("~/Maildir")):
-        paths = [maildir]
-    return [account_config(path) for path in paths]
+        return [maildir]
+    return paths
 
 
-def unnamed_servers(ledger: Ledger, configs: Sequence[AccountConfig]) -> list[str]:
-    """The URLs of accounts in use that the config file lacks. The model never holds their login."""
-    runs, since = ledger.records(RUNS).as_dict(), time.time() - _IN_USE_FOR
-    urls = [key for key, run in runs.items() if is_url(key) and run["ran"] >= since]
-    return [url for url in urls if url not in {config.key for config in configs}]
-
-
-def lines_to_add(url: str) -> list[str]:
-    """Says that an account is left out, and how to mend that."""
-    name = json.dumps(url.partition("://")[2], ensure_ascii=False)
-    return [
-        f"{url} is left out, as its login is not known. Name it with --password-command,",
-        f"or add this to {config_path()}:",
-        f"  [accounts.{name}]",
-        f"  url = {json.dumps(url, ensure_ascii=False)}",
-        '  password_command = "cat ~/.mail-password"  # your own command, or a token_command',
-    ]
+def why_left_out(url: str) -> str:
+    """The model never holds a login."""
+    cause = f"{url} was not looked at, since its login is not in the config file"
+    return f"{cause}; run `spamnb setup {shlex.quote(url)}` to add it"
 
 
 @contextmanager

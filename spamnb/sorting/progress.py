@@ -20,15 +20,18 @@ class Progress(NamedTuple):
     """The inboxes' sync tokens, as they were when all their mail had been dealt with."""
     last_junking: float = 0
     """The time of the user's latest junking that has led to a second look."""
+    has_run: bool = False
+    """Whether `sort` has been here, even if it could judge nothing yet."""
 
 
 def read_progress(ledger: Ledger, account_key: str) -> Progress:
     stored = ledger.records(_PROGRESS).get(account_id(account_key), {})
-    return Progress(**{name: stored[name] for name in Progress._fields if name in stored})
+    known = {name: stored[name] for name in Progress._fields if name in stored}
+    return Progress(**known)._replace(has_run=bool(stored))
 
 
 def write_progress(ledger: Ledger, account_key: str, progress: Progress) -> None:
     """That only time has passed is no reason to write the model."""
-    last = read_progress(ledger, account_key)
+    last, progress = read_progress(ledger, account_key), progress._replace(has_run=True)
     if progress._replace(started=last.started or progress.started) != last:
         ledger.records(_PROGRESS)[account_id(account_key)] = progress._asdict()

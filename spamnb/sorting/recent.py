@@ -29,7 +29,10 @@ class RecentMail(NamedTuple):
     time: int
 
     def field(self, name: str) -> str:
-        return " ".join(header_text(header.first([*self.fetched.mail.fields], name)).split())
+        text = header_text(header.first([*self.fetched.mail.fields], name))
+        if "=?" in text:  # a forwarder may have encoded it a second time
+            text = header_text(text.encode(), b"utf-8")
+        return " ".join(text.split())
 
 
 def recent_mail(

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamnb.bayes.counts import SPAM, UNSURE
+from spamnb.bayes.counts import HAM, SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError
 from spamnb.history.record import JUNKED, RESCUED, History
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.reading import header_verdict
 from spamnb.mailboxes.protocol import Role
+from spamnb.scoring import signs
 from spamnb.sorting.moves import read_moves
 from spamnb.sorting.recent import RecentMail, judged_unlearned, key_in, recent_mail
 from spamnb.store.draft import Draft
@@ -18,6 +19,8 @@ from spamnb.store.draft import Draft
 MOST_LISTED, WORDS_LISTED = 10, 5
 _SUSPECT = 0.1
 """A probability of spam. Most spam that gets through is over it, and little good mail."""
+_BLATANT = 0.99
+"""A probability of spam. Mail that is over it is in no doubt, though the cut be higher still."""
 _CLOSE_TO_THE_CUT = math.log(5)
 """In log-odds. Spam whose odds are five times what the verdict needs is not in doubt."""
 
@@ -88,9 +91,22 @@ def _user_has_decided(history: History, mail: RecentMail) -> bool:
 
 def _is_in_doubt(decision: Decision, is_set_aside: bool, is_seen: bool) -> bool:
     if not is_set_aside:
-        return decision.probabilities.get(SPAM, 0) >= _SUSPECT
+        is_allowed = decision.verdict == HAM and bool(decision.reason)
+        return decision.probabilities.get(SPAM, 0) >= _SUSPECT and not is_allowed
+    if decision.verdict == SPAM and decision.reason:
+        return False  # the user has blocked or junked its sender, or it is forged
     if is_seen:
         return decision.label != SPAM
-    if decision.verdict != SPAM:
+    if decision.is_vouched:
         return True
-    return decision.spam_log_odds < decision.threshold_log_odds + _CLOSE_TO_THE_CUT
+    if decision.verdict != SPAM and decision.probabilities.get(SPAM, 0) < _BLATANT:
+        return True
+    is_close = decision.spam_log_odds < decision.threshold_log_odds + _CLOSE_TO_THE_CUT
+    return is_close and _names_its_sender(decision)
+
+
+def _names_its_sender(decision: Decision) -> bool:
+    """As a shop's mail does, which is the good mail that is lost most often."""
+    fields = decision.evidence.present_terms()
+    shown = [name for terms in fields if terms.field == signs.SENDER for name in terms.names]
+    return signs.NAME.text in shown or signs.TEXT.text in shown

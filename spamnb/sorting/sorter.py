@@ -13,6 +13,7 @@ from spamnb.learning.reader import Hooks
 from spamnb.learning.run import Run, read_folders
 from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.message import Message
+from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Account
 from spamnb.mailboxes.state import account_lock
 from spamnb.sorting.mover import Mover
@@ -70,6 +71,15 @@ class Sorter:
             self._move(run)
             return is_ours
 
+    def learn(self, account: Account) -> None:
+        """As the first half of `sort`. It changes nothing in the account."""
+        folders = [NamedFolder(account, folder) for folder in account.folders()]
+        run = self._read_folders(ModelUpdate(ModelOptions(self._model)), folders)
+        with run.locked():
+            run.teach_old_mail()
+            run.judge_new_mail()
+            run.teach_new_mail_and_save()
+
     def has_worked(self, account: Account) -> bool:
         """If not, what sounds like a busy server may well be a wrong login."""
         ours, ledger = account_id(account.config.key), ModelUpdate(ModelOptions(self._model)).ledger
@@ -90,7 +100,9 @@ class Sorter:
 
     def _read(self, account: Account) -> Run:
         update = ModelUpdate(ModelOptions(self._model))
-        folders = folders_to_sort(account, update.ledger)
+        return self._read_folders(update, folders_to_sort(account, update.ledger))
+
+    def _read_folders(self, update: ModelUpdate, folders: list[NamedFolder]) -> Run:
         with self._listener.reading() as progress:
             hooks = Hooks(self._listener.warn, progress, self._jobs, keeps_to_budget=True)
             return read_folders(update, folders, hooks)

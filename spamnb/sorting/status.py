@@ -4,8 +4,8 @@ import os
 import shlex
 import time
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from spamnb import config
 from spamnb.config import AccountConfig
@@ -19,11 +19,13 @@ from spamnb.mailboxes.accounts import open_account
 from spamnb.mailboxes.named import NamedFolder
 from spamnb.mailboxes.protocol import Role
 from spamnb.scoring.fitted import Fit
-from spamnb.sorting.accounts import read_model, trained_accounts, unnamed_servers
+from spamnb.sorting.accounts import accounts_to_look_at, read_model, why_left_out
 from spamnb.sorting.moves import read_moves
-from spamnb.sorting.problems import Problem, Record, model_problems, record_of, record_problems
+from spamnb.sorting.problems import Problem, model_problems, record_problems
 from spamnb.sorting.progress import read_progress
 from spamnb.sorting.recent import recent_mail
+from spamnb.sorting.record import Record, record_of
+from spamnb.store.draft import Draft
 from spamnb.store.ledger import Ledger
 from spamnb.units import DAY
 
@@ -35,6 +37,7 @@ class AccountStatus(NamedTuple):
     name: str
     folders: list[FolderSummary]
     last_run: int | None
+    has_been_sorted: bool
     last_judged: int | None
     """When `sort` last gave a verdict."""
     moved: dict[str, int]
@@ -45,101 +48,120 @@ class AccountStatus(NamedTuple):
     """By verdict, the mail lately come that a delivery marked."""
 
 
-class Status:
+class Status(NamedTuple):
+    path: str
+    problems: list[Problem]
+    threshold: float | None = None
+    """The config file's."""
+    classes: Mapping[str, int] = {}
+    fit: Fit = Fit(0, 0)
+    record: Record = Record()
+    last_run: int = 0
+    last_learned: int = 0
+    accounts: Sequence[AccountStatus] = ()
+    left_out: Sequence[str] = ()
+    """The URLs of accounts that no login is known for."""
+
+
+def check_status(path: str, names: Sequence[str], is_model_named: bool, **login: Any) -> Status:
     """With `is_model_named`, the user's recipes are taken to name the model as well."""
+    try:
+        draft = read_model(path, may_lack=True)
+        fit = draft.file.model().fit if draft.file else Fit(0, 0)
+    except SpamnbError as error:
+        return Status(path, [Problem("bad_model", str(error))])
+    configs, left_out = accounts_to_look_at(names, draft.ledger, **login)
+    status = Status(path, [], config.read_config().threshold, fit=fit, left_out=left_out)
+    train = f"`spamnb train {shlex.quote(configs[0].name) if configs else 'ACCOUNT'}`"
+    if draft.file is None:
+        status.problems.append(Problem("no_model", f"there is no model at {path}; run {train}"))
+    else:
+        status = _with_model(status, draft, train)
+        if not is_model_named:
+            status.problems.extend(_model_not_found(path))
+    status.problems.extend(Problem("account_left_out", why_left_out(url)) for url in left_out)
 
-    def __init__(
-        self, path: str, configs: Sequence[AccountConfig], is_bare: bool, is_model_named: bool
-    ) -> None:
-        self.path, self.threshold = path, config.read_config().threshold
-        self.classes: dict[str, int] = {}
-        self.fit, self.record = Fit(0, 0), Record(0, 0, 0)
-        self.last_run = self.last_learned = 0
-        self.accounts: list[AccountStatus] = []
-        self.left_out: list[str] = []
-        """The URLs of accounts that no login is known for."""
-        self.problems: list[Problem] = []
+    accounts = []
+    for wanted in configs:
         try:
-            draft = read_model(path, may_lack=True)
-            self.fit = draft.file.model().fit if draft.file else self.fit
+            account, problems = _check_account(wanted, draft.ledger, status.last_run)
         except SpamnbError as error:
-            self._note("bad_model", str(error))
-            return
-        self.left_out = unnamed_servers(draft.ledger, configs) if is_bare else []
-        configs = configs or trained_accounts(draft.ledger)
-        train = f"`spamnb train {shlex.quote(configs[0].name) if configs else 'ACCOUNT'}`"
-        if draft.file is None:
-            self._note("no_model", f"there is no model at {path}; run {train}")
+            status.problems.append(Problem("unreachable_account", str(error)))
         else:
-            self.classes, self.record = draft.sizes().mails, record_of(draft.ledger)
-            self.problems += model_problems(draft) + record_problems(self.record)
-            self._check_runs(draft.ledger, train)
-            if not is_model_named:
-                self._check_deliveries()
-        for wanted in configs:
-            try:
-                with open_account(wanted) as account:
-                    named = [NamedFolder(account, folder) for folder in account.folders()]
-                    self._check_account(wanted, known_folders(named, draft.ledger), draft.ledger)
-            except SpamnbError as error:
-                self._note("unreachable_account", str(error))
+            accounts.append(account)
+            status.problems.extend(problems)
+    return status._replace(accounts=accounts)
 
-    def _note(self, code: str, text: str) -> None:
-        self.problems.append(Problem(code, text))
 
-    def _check_runs(self, ledger: Ledger, train: str) -> None:
-        runs = list(ledger.records(RUNS).values())
-        written = int(os.path.getmtime(self.path))  # all that a model of release 1.0 tells
-        self.last_run = max((run["ran"] for run in runs), default=written)
-        self.last_learned = max((r["learned"] for r in runs if r.get("learned")), default=written)
-        if days := _days_stale(self.last_run):
-            cure = f"run {train} or `spamnb sort` from cron"
-            self._note("no_training", f"there has been no training for {days} days; {cure}")
+def _with_model(status: Status, draft: Draft, train: str) -> Status:
+    runs, record = [*draft.ledger.records(RUNS).values()], record_of(draft.ledger)
+    written = int(os.path.getmtime(status.path))  # all that a model of release 1.0 tells
+    last_run = max((run["ran"] for run in runs), default=written)
+    last_learned = max((run["learned"] for run in runs if run.get("learned")), default=written)
+    problems = model_problems(draft) + record_problems(record, status.fit.spam_caught)
+    if days := _days_stale(last_run):
+        cause = f"there has been no training for {days} days"
+        problems.append(Problem("no_training", f"{cause}; run {train} or `spamnb sort` from cron"))
+    return status._replace(
+        problems=problems,
+        classes=draft.sizes().mails,
+        record=record,
+        last_run=last_run,
+        last_learned=last_learned,
+    )
 
-    def _check_deliveries(self) -> None:
-        """Deliveries and cron run without the shell's environment."""
-        theirs = config.read_config().model or config.usual_model_path()
-        if os.path.realpath(theirs) == os.path.realpath(self.path):
-            return
+
+def _model_not_found(path: str) -> Iterator[Problem]:
+    theirs = config.model_path_of_cron()
+    if os.path.realpath(theirs) != os.path.realpath(path):
         instead = f"use another model, {theirs}" if os.path.exists(theirs) else f"look in {theirs}"
         cause = f"deliveries and cron will not find this model, as they {instead}"
-        cure = f'put model = "{os.path.abspath(self.path)}" at the top of {config.config_path()}'
-        self._note("model_not_found_by_deliveries", f"{cause}; {cure}")
+        cure = f'put model = "{os.path.abspath(path)}" at the top of {config.config_path()}'
+        yield Problem("model_not_found_by_deliveries", f"{cause}; {cure}")
 
-    def _check_account(
-        self, wanted: AccountConfig, folders: Sequence[KnownFolder], ledger: Ledger
-    ) -> None:
-        now, runs = time.time(), ledger.records(RUNS)
-        since = now - RECENT_DAYS * DAY
+
+def _check_account(
+    wanted: AccountConfig, ledger: Ledger, last_run_of_all: int
+) -> tuple[AccountStatus, list[Problem]]:
+    with open_account(wanted) as account:
+        named = [NamedFolder(account, folder) for folder in account.folders()]
+        folders = known_folders(named, ledger)
         for folder in folders:
             if not (folder.folder.is_ignored or folder.is_unchanged()):
                 list(folder.list())  # which counts its mails
-        # Its folders may also be learned one by one, with --ham and --spam.
-        run_keys = [wanted.key, ""] if any(folder.last.id for folder in folders) else [wanted.key]
-        moves = [move for move in read_moves(ledger) if move.account == account_id(wanted.key)]
-        progress = read_progress(ledger, wanted.key)
-        found = AccountStatus(
-            wanted.name,
-            [folder.summary() for folder in folders],
-            max((runs[key]["ran"] for key in run_keys if key in runs), default=None),
-            progress.last_judged or progress.started or None,
-            Counter(move.target for move in moves if move.state == "moved" and move.time >= since),
-            sum(1 for move in moves if move.is_pending and move.time < now - DAY),
-            {} if config.is_url(wanted.key) else _delivered(folders, since),
-        )
-        self.accounts.append(found)
-        for folder in folders:
-            if folder.fault and not folder.fault.is_passing:
-                self._note("unreadable_folder", str(folder.fault))
-        if not any(folder.role is Role.JUNK for folder in folders):
-            self._note("no_junk_folder", no_junk_folder(wanted))
-        if found.not_moved:
-            cause = f"`sort` has been unable to move {found.not_moved} of {wanted.name}'s mails"
-            cure = f"run `spamnb sort {shlex.quote(wanted.name)}` to see why"
-            self._note("moves_failing", f"{cause}; {cure}")
-        if (days := _days_stale(found.last_run)) and not _days_stale(self.last_run):
-            cause = f"there has been no training on {wanted.name} for {days} days"
-            self._note("no_training", f"{cause}; check its cron line")
+        found = _account_status(wanted, folders, ledger)
+    problems = [Problem("unreadable_folder", str(f.fault)) for f in folders if f.fault]
+    if not any(folder.role is Role.JUNK for folder in folders):
+        problems.append(Problem("no_junk_folder", no_junk_folder(wanted)))
+    if found.not_moved:
+        cause = f"`sort` has been unable to move {found.not_moved} of {wanted.name}'s mails"
+        cure = f"run `spamnb sort {shlex.quote(wanted.name)}` to see why"
+        problems.append(Problem("moves_failing", f"{cause}; {cure}"))
+    if (days := _days_stale(found.last_run)) and not _days_stale(last_run_of_all):
+        cause = f"there has been no training on {wanted.name} for {days} days"
+        problems.append(Problem("no_training", f"{cause}; check its cron line"))
+    return found, problems
+
+
+def _account_status(
+    wanted: AccountConfig, folders: Sequence[KnownFolder], ledger: Ledger
+) -> AccountStatus:
+    now, runs = time.time(), ledger.records(RUNS)
+    since = now - RECENT_DAYS * DAY
+    # Its folders may also be learned one by one, with --ham and --spam.
+    run_keys = [wanted.key, ""] if any(folder.last.id for folder in folders) else [wanted.key]
+    moves = [move for move in read_moves(ledger) if move.account == account_id(wanted.key)]
+    progress = read_progress(ledger, wanted.key)
+    return AccountStatus(
+        wanted.name,
+        folders=[folder.summary() for folder in folders],
+        last_run=max((runs[key]["ran"] for key in run_keys if key in runs), default=None),
+        has_been_sorted=progress.has_run,
+        last_judged=progress.last_judged or progress.started or None,
+        moved=Counter(m.target for m in moves if m.state == "moved" and m.time >= since),
+        not_moved=sum(1 for move in moves if move.is_pending and move.time < now - DAY),
+        delivered={} if config.is_url(wanted.key) else _delivered(folders, since),
+    )
 
 
 def _delivered(folders: Sequence[KnownFolder], since: float) -> dict[str, int]:

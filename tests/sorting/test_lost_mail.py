@@ -148,7 +148,7 @@ def test_a_bare_command_says_that_it_leaves_out_an_imap_account(user, model_path
     user.add("Archive", HAM)
     run("sort", user.url, "--password-command", f"echo {PASSWORD}")
     done = run(*command.split(), status=status)
-    assert f'url = "{user.url}"' in (done.stdout + done.stderr).decode()
+    assert f"spamnb setup {user.url}" in (done.stdout + done.stderr).decode()
     assert PASSWORD.encode() not in model_path.read_bytes()
 
 

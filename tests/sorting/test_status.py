@@ -8,6 +8,7 @@ from email.utils import formatdate
 import pytest
 from dovecot import PASSWORD, Dovecot
 from helpers import SPAM, about, failure, mail, make_maildir, output, run, write
+from maildirs import sort
 
 import spamnb
 from spamnb.cli.main import cli
@@ -105,6 +106,10 @@ def test_over_imap_and_with_a_wrong_password(monkeypatch):
         assert len(reviewed(*login)["junk"]) == 1
         assert problems(*login[:2], "echo wrong") == ["unreachable_account"]
 
+        assert problems() == ["account_left_out"]
+        assert f"spamnb setup {login[0]}" in failure("why", "example")
+        assert status(*login[1:])["ok"] and "lies in Junk" in output("why", "example", *login[1:])
+
 
 def test_a_model_without_any_account_needs_nothing(model):
     assert status()["accounts"] == []
@@ -193,6 +198,44 @@ def test_cron_hears_at_once_of_an_empty_junk_folder(home, command, monkeypatch, 
     assert told_on_days([0, 1, 8], monkeypatch, capsys, command, maildir) == [0, 8]
 
 
+def test_a_filter_that_misses_what_it_expects_to_catch_says_so_once(maildir, home, capsys):
+    write(home / CONFIG, "threshold = 1")
+    for number in range(20):
+        put(maildir / f"new/m{number}", about("spam", 100 + number))
+    sort(maildir)
+    for path in [*maildir.glob("new/m*")]:
+        path.rename(maildir / f".Junk/cur/{path.name}:2,S")
+    sort(maildir)
+    sort(maildir, at=time.time() + DAY)
+    assert capsys.readouterr().err.count("missed 20 of your last 20 spam, though it expects") == 1
+    assert problems() == ["spam_missed"]
+    assert "so it has caught 0% of the spam" in run("status", status=1).stdout.decode()
+
+
+def test_cron_hears_at_once_of_a_catch_that_has_collapsed(maildir, capsys):
+    for number in range(25):
+        put(maildir / f"new/c{number}", about("spam", 100 + number))
+    sort(maildir)
+    assert status()["ok"] and not capsys.readouterr().err
+    for number in range(30):
+        put(maildir / f"cur/wrong{number}:2,FS", about("spam", 200 + number), 30)
+    sort(maildir)
+    assert "has been catching 100% of your spam, but now expects" in capsys.readouterr().err
+    assert "catch_collapsed" in problems()
+
+
+def test_a_sort_that_could_judge_nothing_yet_has_left_a_sign(home):
+    sort(fill(home / "mail", spam=0))
+    text = run("status", status=1).stdout.decode()
+    assert "`sort` has run" in text and "no sign" not in text and "learned no spam" in text
+
+
+def test_a_sorted_account_that_the_config_file_lacks_is_looked_at_too(home, maildir):
+    sort(maildir)
+    write(home / CONFIG, f'[accounts.a]\npath = "{fill(home / "other")}"\n')
+    assert [account["name"] for account in status()["accounts"]] == ["a", str(maildir)]
+
+
 def reviewed(*arguments):
     lists = json.loads(output("review", "--format", "json", *arguments))
     return {name: [os.path.basename(m["source"]) for m in mails] for name, mails in lists.items()}
@@ -212,6 +255,27 @@ def test_review_lists_recent_mail_that_seems_misplaced(maildir):
     put(maildir / ".Junk/cur/junked:2,S", b"X-Spamnb: ham\n" + about("ham", 79))
     assert reviewed() == {"junk": ["lost"], "inbox": ["missed"]}
     assert sorted(reviewed(maildir, "--days", "11")["junk"]) == ["lost", "older"]
+
+
+def test_review_leaves_out_blatant_spam_under_a_high_cut_and_blocked_senders(maildir, home):
+    write(home / CONFIG, 'threshold = 1\nblock = ["@loud.example"]')
+    put(maildir / ".Junk/new/blatant", SPAM)
+    put(maildir / ".Junk/new/blocked", b"From: a@loud.example\n\ngarden compost tomato")
+    assert output("review") == ""
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "=?windows-1252?Q?Caf=E9_open??=",
+        "=?windows-1252?Q?Caf=E9_open?",
+        "=?utf-8?Q?=3D=3Fwindows-1252=3FQ=3FCaf=3DE9=5Fopen=3D3F=3F=3D?=",
+    ],
+)
+def test_review_shows_the_probability_and_a_badly_encoded_subject(maildir, subject):
+    put(maildir / ".Junk/new/lost", mail("garden compost tomato", subject))
+    _, _, shown_subject, grounds, *_ = map(str.strip, output("review").splitlines())
+    assert shown_subject == "Café open?" and "% spam: " in grounds
 
 
 def test_review_takes_no_old_mail_for_new_because_it_was_just_synced(maildir):

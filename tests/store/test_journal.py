@@ -206,8 +206,8 @@ def test_a_users_model_adds_to_the_sites(model, home):
     assert both.mails == {"ham": 32, "spam": 30}
     assert dict(both.words()) == words | {"zebra": (1, 0), "casino": (1, words["casino"][1])}
     assert os.path.getsize(path) < 5000
-    assert both.without("word", ["casino", "zebra"], term_ids("word", ["casino"])) == ["zebra"]
-    hashed = features_of(pack_features(Features({"plain": ["casino"]}, {}))).terms["plain"]
+    assert both.without("word", ["casino", "zebra"], {*term_ids("word", ["casino"])}) == {"zebra"}
+    hashed = features_of(pack_features(Features({"subject": ["casino"]}, {}))).terms["subject"]
     assert [*both.rows_of("subject", hashed)] == [*site.rows_of("subject", ["casino"])] != [(0, 0)]
 
 

@@ -35,6 +35,7 @@ LOCKOUT_SECONDS = 3600
 BYTES_A_DAY = 500_000_000
 """Gmail blocks an account past five times this, and the user's mail programs need their share."""
 _NOTED_EVERY_BYTES = 1_000_000
+_MICROSOFT = (".office365.com", ".outlook.com")
 _BUSY = "the server is busy; try again later"
 _NOT_CONNECTED = (
     'it says "authenticated but not connected"; unless it is only busy, IMAP is turned off for '
@@ -209,7 +210,11 @@ class Connection:
     def _refused(self, more: str = "") -> LoginRefused:
         kind = secret_kind(self._config)
         cure = f"check the user name and what the {kind} command prints"
-        if kind == "password":
+        if self._config.typed_password:
+            cure = "check the user name in the URL, and the password"
+        if kind == "password" and self.address.host.endswith(_MICROSOFT):
+            cure = "Outlook takes no password, so give --token-command (see the manual's IMAP page)"
+        elif kind == "password":
             cure += " (many providers want an app password)"
         problem = f"the server refused the login with this {kind}"
         return LoginRefused(f"{self.address}: {problem}; {cure}{more}")

@@ -51,11 +51,16 @@ def secret_kind(config: AccountConfig) -> str:
 
 def read_secret(config: AccountConfig, address: Address) -> str:
     """No error repeats the command or its output, as either may hold the secret."""
+    if config.typed_password:
+        return config.typed_password
     if config.password_command and config.token_command:
         raise SpamnbError(f"{address}: give a password command or a token command, not both")
     command = config.password_command or config.token_command
     if not command:
-        raise SpamnbError(f"{address}: give --password-command, or --token-command for OAuth2")
+        raise SpamnbError(
+            f"{address}: the password is not known; run `spamnb setup` with this URL on a "
+            "terminal, or give --password-command (for OAuth2, --token-command)"
+        )
 
     def failure(problem: str) -> SpamnbError:
         cure = "run it by hand to see why, and mind that cron has a short PATH and no terminal"
