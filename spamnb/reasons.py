@@ -134,7 +134,9 @@ def stems_of(extractor: Extractor, text: str) -> list[str]:
 def _written_forms(mail: Mail, extractor: Extractor, stems: set[str]) -> dict[str, tuple[str, str]]:
     """Each stem's first word that stands by itself, or else its first of any kind and its place."""
     forms, missing = dict[str, tuple[str, str]](), set(stems)
-    for piece, held, host in _pieces(mail, extractor) if missing else ():
+    if not missing:
+        return forms
+    for piece, held, host in _pieces(mail, extractor):
         if missing.isdisjoint(held):
             continue
         spans = [*split_spans(piece)]

@@ -159,8 +159,10 @@ class Decision(NamedTuple):
 
     def weightiest(self, fields: Iterable[Terms], top: int | None) -> list[Contribution]:
         """The `top` terms that mattered most to any question, or all for None."""
+        if top == 0:
+            return []
         questions, ranked = self.sides, []
-        for terms in fields if top != 0 else ():
+        for terms in fields:
             weights = [map(abs, self.weights(terms, sides)) for sides in questions]
             most = map(max, *weights) if len(weights) > 1 else weights[0]
             ranked += [(-x, terms.field, terms.names[at], at, terms) for at, x in enumerate(most)]

@@ -32,7 +32,7 @@ def load_command(model: str | None) -> None:
 
     The model that it replaces is kept as FILE.bak.
     """
-    from spamnb.store.dump import load_dump
+    from spamnb.store.load import load_dump
 
     if sys.stdin is None or sys.stdin.isatty():
         raise SpamnbError("no dump on stdin; pipe one in")

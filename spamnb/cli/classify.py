@@ -13,9 +13,9 @@ from spamnb.cli import common
 from spamnb.cli.common import PATH, Command, examples, warn
 from spamnb.errors import PastLimit, SpamnbError, Unreadable
 from spamnb.mail.compression import EncryptedStore
-from spamnb.mailboxes.message import STDIN, Gone, Message
+from spamnb.mailboxes.message import STDIN, Gone, Message, check_source
 from spamnb.mailboxes.reading import given_message, read
-from spamnb.mailboxes.sources import check_source, list_source
+from spamnb.mailboxes.sources import list_source
 from spamnb.parallel import parallel_map
 from spamnb.report.cells import printable
 from spamnb.report.formats import FORMATS, render
@@ -89,6 +89,8 @@ def classify_command(
     The default SOURCE is stdin. In a delivery use `filter`: this command's output would
     take the place of the mail.
     """
+    if wanted is not None:
+        click.get_current_context().ensure_object(common.OnFailure).status = 3
     top = words_to_list(top, list_all)
     classifier = Classifier(model, common.checked(Options(**scoring)))
     classifier.file.check_ledger()

@@ -76,6 +76,12 @@ def login_options(command: Command) -> Command:
     return command
 
 
+class OnFailure:
+    """The context's object. A command for which 1 is an answer sets another exit status here."""
+
+    status = 1
+
+
 class SourcesCommand(click.Command):
     """Lets --ham and --spam take all that a shell's * gives, or no word at all for stdin."""
 

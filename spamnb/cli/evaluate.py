@@ -97,11 +97,7 @@ def evaluate_command(
     shared["threshold"] = shared["threshold"] or read_config().threshold
     scorers = _scorers(scoring, alpha, Options(**shared))
     if plot:
-        if find_spec("matplotlib") is None:
-            raise SpamnbError('--plot needs matplotlib; install spamnb with it, as ".[plot]"')
-        from spamnb.report import plots
-
-        plots.check_plot_name(plot)
+        _check_plot(plot)
 
     reading = model_path(model), language or DEFAULT_LANGUAGE, Hooks(warn, jobs=jobs)
     if index:
@@ -120,7 +116,18 @@ def evaluate_command(
     }
     print(to_json(report) if format_ == "json" else evaluation_text(report))
     if plot:
-        plots.plot_evaluation(plot, outcomes, [*learning_steps(samples, scorers, jobs)], classes)
+        from spamnb.report.plots import plot_evaluation
+
+        plot_evaluation(plot, outcomes, [*learning_steps(samples, scorers, jobs)], classes)
+
+
+def _check_plot(path: str) -> None:
+    """Before the long work, and not after it."""
+    if find_spec("matplotlib") is None:
+        raise SpamnbError('--plot needs matplotlib; install spamnb with it, as ".[plot]"')
+    from spamnb.report.plots import check_plot_name
+
+    check_plot_name(path)
 
 
 def _only_account() -> str:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from spamnb import __version__
-from spamnb.cli.common import examples, warn
+from spamnb.cli.common import OnFailure, examples, warn
 from spamnb.errors import SpamnbError
 
 COMMANDS = (
@@ -81,17 +81,15 @@ def main() -> NoReturn:
     _fill_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # cron sets no LANG
-    arguments = sys.argv[1:]
+    arguments, on_failure = sys.argv[1:], OnFailure()
     try:
-        sys.exit(cli.main(arguments, "spamnb", standalone_mode=False))
+        sys.exit(cli.main(arguments, "spamnb", standalone_mode=False, obj=on_failure))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
     except Exception as error:
-        status, message = _describe(error)
-    warn(message)
-    if status == 1 and any(word.partition("=")[0] == "--is" for word in arguments):
-        status = 3  # 1 is an answer there: another verdict
+        status = 2 if isinstance(error, click.UsageError) else on_failure.status
+        warn(_describe(error))
     if next((word for word in arguments if word in COMMANDS), None) == "filter":
         from spamnb.cli.filter import pass_through
 
@@ -124,24 +122,24 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-def _describe(error: Exception) -> tuple[int, str]:
+def _describe(error: Exception) -> str:
     if isinstance(error, click.UsageError):
         command = error.ctx.command_path if error.ctx else "spamnb"
-        return 2, f"{' '.join(error.format_message().split()).rstrip('.')}; see `{command} --help`"
+        return f"{' '.join(error.format_message().split()).rstrip('.')}; see `{command} --help`"
     if isinstance(error, click.Abort):
-        return 1, "interrupted"
+        return "interrupted"
     if isinstance(error, SpamnbError):
-        return 1, str(error)
+        return str(error)
     if isinstance(error, OSError) and error.filename:
-        return 1, f"{error.filename}: {error.strerror}; check the path and its permissions"
+        return f"{error.filename}: {error.strerror}; check the path and its permissions"
     if isinstance(error, OSError) and error.errno == errno.EBADF:
-        return 1, "stdin or stdout is closed; redirect it to a file, or to /dev/null"
+        return "stdin or stdout is closed; redirect it to a file, or to /dev/null"
     if isinstance(error, OSError):
-        return 1, f"cannot read or write: {error.strerror or error}"
+        return f"cannot read or write: {error.strerror or error}"
     if isinstance(error, MemoryError):
-        return 1, "out of memory"
+        return "out of memory"
     if os.environ.get("SPAMNB_DEBUG"):
         import traceback
 
         traceback.print_exception(error)
-    return 1, f"a bug: {error!r}; please report it with the output under SPAMNB_DEBUG=1"
+    return f"a bug: {error!r}; please report it with the output under SPAMNB_DEBUG=1"

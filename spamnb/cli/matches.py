@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import click
 
+from spamnb.mailboxes.files import is_mailbox, is_side_file
 from spamnb.mailboxes.names import folder_name, use_of_name
-from spamnb.mailboxes.sources import is_mailbox, is_side_file
 
 
 def one_source_each(words: list[str]) -> Iterator[str]:

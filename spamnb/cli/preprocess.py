@@ -14,10 +14,10 @@ from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.features.vocabulary import read_vocabulary
 from spamnb.mail.mime import Mail
 from spamnb.mailboxes.accounts import find_account
-from spamnb.mailboxes.message import STDIN
+from spamnb.mailboxes.message import STDIN, check_source
 from spamnb.mailboxes.named import open_named
 from spamnb.mailboxes.reading import read
-from spamnb.mailboxes.sources import check_source, list_source
+from spamnb.mailboxes.sources import list_source
 
 _COUNT = click.IntRange(min=1)
 
@@ -62,22 +62,15 @@ def preprocess_command(
         raise click.UsageError("--min-count, --size and --matrix need a CORPUS")
     if vocabulary and not is_one:
         raise click.UsageError("--vocabulary goes with one mail, in a file or on stdin")
-    entries = read_vocabulary(vocabulary).entries if vocabulary else ()
     language = language or DEFAULT_LANGUAGE
     if is_one:
-        lines = _stems_of_one(corpus, Extractor(language, entries))
-        if entries:
-            held = set(lines)
-            lines = [f"{entry}\t{entry in held:d}" for entry in entries]
+        lines = _lines_for_one(corpus, language, vocabulary)
     else:
         from spamnb.corpus.matrix import build_matrix
-        from spamnb.learning.labelled import labelled_mail
-        from spamnb.learning.reader import Hooks
 
-        with open_named(corpus, [], **login) as (folders, _):
-            found = labelled_mail(folders, [], model_path(model), language, Hooks(warn, jobs=jobs))
-        mails = [(entry.label, mail.name, entry.terms().stems.split()) for entry, mail in found]
-        built = build_matrix(mails, min_count or 1, size)
+        built = build_matrix(
+            _stems_of_all(corpus, language, model, jobs, login), min_count or 1, size
+        )
         if matrix:
             built.save(matrix)
         lines = built.stems
@@ -86,6 +79,28 @@ def preprocess_command(
         file.flush()
     if output != "-":
         tell(f"Wrote {len(lines)} stems to {output}.")
+
+
+def _lines_for_one(source: str, language: str, vocabulary: str | None) -> list[str]:
+    """The mail's stems or, for a vocabulary, each entry with whether the mail holds it."""
+    entries = read_vocabulary(vocabulary).entries if vocabulary else ()
+    stems = _stems_of_one(source, Extractor(language, entries))
+    if not entries:
+        return stems
+    held = set(stems)
+    return [f"{entry}\t{entry in held:d}" for entry in entries]
+
+
+def _stems_of_all(
+    corpus: str, language: str, model: str | None, jobs: int | None, login: dict[str, str | None]
+) -> list[tuple[str, str, list[str]]]:
+    """Each mail's class, name and stems."""
+    from spamnb.learning.labelled import labelled_mail
+    from spamnb.learning.reader import Hooks
+
+    with open_named(corpus, [], **login) as (folders, _):
+        found = labelled_mail(folders, [], model_path(model), language, Hooks(warn, jobs=jobs))
+    return [(entry.label, mail.name, entry.terms().stems.split()) for entry, mail in found]
 
 
 def _stems_of_one(source: str, extractor: Extractor) -> list[str]:

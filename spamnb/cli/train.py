@@ -11,9 +11,9 @@ from spamnb.config import model_path
 from spamnb.errors import SpamnbError
 from spamnb.features.vocabulary import read_vocabulary
 from spamnb.learning.summary import Summary
-from spamnb.mailboxes.message import STDIN
+from spamnb.mailboxes.message import STDIN, check_source
 from spamnb.mailboxes.reading import read
-from spamnb.mailboxes.sources import check_source, list_source
+from spamnb.mailboxes.sources import list_source
 from spamnb.report.cells import printable
 from spamnb.report.folders import folder_table
 

@@ -12,6 +12,8 @@ from spamnb.learning.summary import Summary
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.protocol import Folder
 
+_NO_MAIL = "found no mail to learn; name mail files, an mbox or a Maildir"
+
 
 def about(folders: Sequence[KnownFolder], summary: Summary) -> list[str]:
     """Each is given once, unless it leaves the filter unable to work."""
@@ -58,17 +60,21 @@ def no_good_mail(config: AccountConfig) -> str:
 
 def refuse_a_mistake(folders: Sequence[KnownFolder], summary: Summary, has_model: bool) -> None:
     """An empty mailbox is an ordinary night, but an empty folder is surely a mistake."""
-    has_account = any(folder.account_key for folder in folders)
-    found = any(f.mails for f in folders) or summary.learned or summary.moved or summary.known
-    if has_account and (found or has_model):
+    has_taught = summary.learned or summary.moved or summary.known
+    has_found_mail = bool(has_taught) or any(folder.mails for folder in folders)
+    if any(folder.account_key for folder in folders) and (has_found_mail or has_model):
         return
     unreadable = sum(folder.unreadable() for folder in folders)
-    if not found or (unreadable and unreadable == sum(folder.mails for folder in folders)):
-        paths = [folder.folder.id for folder in folders]
-        if all(os.path.isdir(path) and not is_maildir(path) for path in paths) and not unreadable:
-            names = ", ".join(folder.folder.name for folder in folders)
-            raise SpamnbError(f"found no mail in {names}; put mail files there")
-        if unreadable or not has_model:
-            raise SpamnbError("found no mail to learn; name mail files, an mbox or a Maildir")
+    if unreadable and unreadable == sum(folder.mails for folder in folders):
+        raise SpamnbError(_NO_MAIL)
+    if not has_found_mail and not unreadable and all(map(_is_plain_directory, folders)):
+        names = ", ".join(folder.folder.name for folder in folders)
+        raise SpamnbError(f"found no mail in {names}; put mail files there")
+    if not has_found_mail and (unreadable or not has_model):
+        raise SpamnbError(_NO_MAIL)
     if not (has_model or summary.learned or summary.own_verdicts):
         raise SpamnbError("none of the mail could be learned, so no model was written")
+
+
+def _is_plain_directory(folder: KnownFolder) -> bool:
+    return os.path.isdir(folder.folder.id) and not is_maildir(folder.folder.id)

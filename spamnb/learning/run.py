@@ -11,11 +11,12 @@ from spamnb.classifier import Classifier
 from spamnb.errors import SpamnbError
 from spamnb.features.extract import is_current, is_usable
 from spamnb.history.events import Scored
-from spamnb.learning import notices, screening
+from spamnb.learning import notices, spam_folders
 from spamnb.learning.copies import changed_keys
 from spamnb.learning.correction import apply_corrections
 from spamnb.learning.folders import KnownFolder, known_folders, missing_folders
 from spamnb.learning.gather import gather
+from spamnb.learning.inbox_spam import spam_in_inbox
 from spamnb.learning.reader import Hooks, Need
 from spamnb.learning.rules import is_plainly_wanted
 from spamnb.learning.summary import Summary
@@ -98,7 +99,7 @@ class Run:
         self.survey.look(retries_unreadable=weighs_all)
         self._gather_and_check_folders(weighs_all)
         self._read_what_is_lacking()
-        self._plain_spam = screening.spam_in_inbox(self.mails)
+        self._plain_spam = spam_in_inbox(self.mails)
         self.mails.note_plain_spam(self._plain_spam)
 
     def include(self, keys: Collection[str]) -> None:
@@ -172,11 +173,11 @@ class Run:
 
     def _gather_and_check_folders(self, weighs_all: bool) -> None:
         learned_spam = self.update.draft.sizes().mails.get(SPAM, 0)
-        unchecked = screening.folders_to_check(self.folders, learned_spam)
+        unchecked = spam_folders.folders_to_check(self.folders, learned_spam)
         weighs_all |= bool(unchecked) or any(folder.has_new_role for folder in self.folders)
         self._keys = None if weighs_all else changed_keys(self.survey.folders)
         self._gather()
-        if screening.check_folders(unchecked, self.mails):
+        if spam_folders.check_folders(unchecked, self.mails):
             self._gather()
 
     def _gather(self) -> None:

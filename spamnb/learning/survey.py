@@ -38,6 +38,14 @@ class Survey:
 
     def look(self, retries_unreadable: bool) -> None:
         """Afterwards each folder that has changed has its `found`."""
+        changed = self._changed_folders(retries_unreadable)
+        local = (self._unknown_in(folder, True) for folder in changed if not folder.is_remote)
+        self._read(chain.from_iterable(local), Need.NEWS)
+        remote = (self._unknown_in(f, retries_unreadable) for f in changed if f.is_remote)
+        self._download(list(chain.from_iterable(remote)))
+        self._keep_what_may_be_there()
+
+    def _changed_folders(self, retries_unreadable: bool) -> list[KnownFolder]:
         changed = []
         for folder in filter(self._is_worth_reading, self.folders):
             if folder.is_missing:
@@ -48,20 +56,16 @@ class Survey:
             elif not folder.is_unchanged() or (retries_unreadable and folder.unreadable()):
                 folder.found = {}
                 changed.append(folder)
-        local = (self._unknown_in(folder, True) for folder in changed if not folder.is_remote)
-        self._read(chain.from_iterable(local), Need.NEWS)
+        return changed
 
-        remote = (self._unknown_in(f, retries_unreadable) for f in changed if f.is_remote)
-        unknown = list(chain.from_iterable(remote))
+    def _download(self, unknown: list[Located]) -> None:
         # On Gmail a mail has one fingerprint in all its folders, and the first folder decides.
         distinct = {message.fingerprint: (folder, message) for folder, message in reversed(unknown)}
         self._read(self.reader.downloaded(distinct.values(), Need.NEWS), Need.NEWS)
         for folder, message in unknown:
-            if message.fingerprint not in folder.copies and not self._recall(
-                folder, message, False
-            ):
+            is_read = message.fingerprint in folder.copies or self._recall(folder, message, False)
+            if not is_read:
                 folder.has_unread = True
-        self._keep_what_may_be_there()
 
     def read_again(self, places: Iterable[tuple[KnownFolder, str]], need: Need) -> None:
         """Known messages, each named by its folder and fingerprint."""

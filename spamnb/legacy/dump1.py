@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from spamnb.bayes.counts import Features
-from spamnb.store.dump import DumpReader
+from spamnb.store.dump_reader import DumpReader
 from spamnb.store.ledger import FORMAT_1_KEYS, HISTORY
 from spamnb.store.terms import pack_features
 

@@ -15,11 +15,13 @@ _FEATURES_OF_1_0 = "1/"
 
 def retire_folder_classes(update: ModelUpdate, folders: Sequence[KnownFolder]) -> None:
     ledger, labels = update.ledger, _labels_by_old_class(folders)
-    for key, entry in list(ledger.entries.items()) if labels else ():
+    if not labels:
+        return
+    for key, entry in list(ledger.entries.items()):
         is_old = entry.label in labels and entry.version.startswith(_FEATURES_OF_1_0)
         if is_old and not ledger.histories.get(key).correction:
             update.teach(key, labels[entry.label], None)
-    for key, history in ledger.histories.all().items() if labels else ():
+    for key, history in ledger.histories.all().items():
         if history.correction and history.corrected_in in labels:
             ledger.histories.put(key, history._replace(corrected_in=labels[history.corrected_in]))
 

@@ -29,5 +29,6 @@ def _mails_in(root: Part, data: bytes, may_decode: bool = True) -> list[bytes]:
             found.append(content)
         elif may_decode and part.read_as not in ENCLOSED_MAIL:  # as a signed forward is
             within = part_within(part, content)
-            found += _mails_in(*within, may_decode=False) if within else []
+            if within:
+                found += _mails_in(*within, may_decode=False)
     return found

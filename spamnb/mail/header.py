@@ -5,6 +5,7 @@ import time
 
 from spamnb.mail import limits
 from spamnb.mail.memo import remembered
+from spamnb.units import DAY
 
 Fields = list[tuple[str, bytes]]
 
@@ -19,7 +20,6 @@ _ESSENTIAL_NAMES = (
 _MAIL_NAMES = frozenset(
     _ESSENTIAL_NAMES + "cc received return-path delivered-to reply-to sender mime-version".split()
 )
-_DAY = 86_400
 
 
 def header_end(raw: bytes) -> int:
@@ -103,7 +103,7 @@ def arrival_time(fields: Fields) -> int | None:
         try:
             parsed = parsedate_tz(value[:100].decode("latin-1"))
             # Spam that is dated in the future would stay the newest mail for ever.
-            if parsed and 0 < (seconds := mktime_tz(parsed)) < time.time() + _DAY:
+            if parsed and 0 < (seconds := mktime_tz(parsed)) < time.time() + DAY:
                 return seconds
         except (ValueError, OverflowError, IndexError):
             continue

@@ -106,7 +106,7 @@ def _content(text: str, part: Part, limit: int) -> Content:
         text = _as_shown(page.text, limit)
         return Content(text, page.hidden_text, page.links, page.is_page or bool(text))
     if part.read_as == CALENDAR:
-        from spamnb.mail.formats import read_calendar
+        from spamnb.mail.invitations import read_calendar
 
         event = read_calendar(limits.both_ends(text, min(limit, limits.TEXT_CHARACTERS)))
         return event._replace(text=_as_shown(event.text, limit))

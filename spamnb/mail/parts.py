@@ -118,7 +118,7 @@ def part_within(part: Part, content: bytes) -> tuple[Part, bytes] | None:
     """The part that shows only once this one is decoded, if there is one, and its bytes."""
     media_type = part.read_as
     if media_type in _SIGNED:
-        from spamnb.mail.formats import signed_content
+        from spamnb.mail.smime import signed_content
 
         content = signed_content(content)
     elif part.is_multipart and part.is_encoded:  # forbidden, but sent

@@ -1,8 +1,11 @@
-"""A message: a mail as its store lists it, before anyone has read it."""
+"""A message: a mail as its store lists it, before anyone has read it. And where it is from."""
 
+import os
+import sys
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from spamnb.errors import Unreadable
+from spamnb.errors import SpamnbError, Unreadable
 
 STDIN = "-"
 
@@ -48,3 +51,21 @@ class Message(NamedTuple):
     may_be_text: bool = True
     """Whether text without headers counts as a mail. Among other files it is a stray note."""
     gmail_labels: tuple[str, ...] = ()
+
+
+class Source(NamedTuple):
+    """A SOURCE that is no single mail, with the class that it was given."""
+
+    label: str | None
+    path: str
+    piped: Iterator[Message] | None = None
+    """The messages of a pipe, which cannot be opened again."""
+    in_corpus: bool = False
+
+
+def check_source(source: str) -> None:
+    if source == STDIN:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise SpamnbError("no mail on stdin; pipe one in, or name a file")
+    elif not os.path.exists(source):
+        raise SpamnbError(f"no such file or folder: {source}; check the path")

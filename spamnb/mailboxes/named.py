@@ -10,9 +10,10 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import SpamnbError
-from spamnb.mailboxes.message import STDIN, Message
+from spamnb.mailboxes.files import is_mailbox
+from spamnb.mailboxes.message import STDIN, Message, Source, check_source
 from spamnb.mailboxes.names import class_name
-from spamnb.mailboxes.sources import Source, check_source, is_mailbox, list_source
+from spamnb.mailboxes.sources import list_source
 
 if TYPE_CHECKING:
     from spamnb.mailboxes.protocol import Account, Folder
@@ -54,27 +55,38 @@ def open_named(
     if corpus is None and not others:
         yield [], singles
         return
+    with ExitStack() as stack:
+        yield _open_folders(corpus, others, (password_command, token_command), stack), singles
+
+
+def _open_folders(
+    corpus: str | None,
+    sources: list[Source],
+    login: tuple[str | None, str | None],
+    stack: ExitStack,
+) -> list[NamedFolder]:
     from spamnb.mailboxes.accounts import find_account
     from spamnb.mailboxes.local.maildir import maildir_of
     from spamnb.mailboxes.plain import PlainAccount, corpus_sources, is_corpus
 
-    with ExitStack() as stack:
-        folders: list[NamedFolder] = []
-        plain: list[Source] = []
-        if corpus is not None:
-            if account := find_account(corpus, password_command, token_command):
-                folders, others = _with_given_classes(stack.enter_context(account), others)
-            else:
-                plain += corpus_sources(corpus)
-        for source in others:
-            if source.label or source.piped or maildir_of(source.path) != source.path:
-                plain.append(source)
-            elif account := find_account(source.path, password_command, token_command):
-                folders += [NamedFolder(account, f) for f in stack.enter_context(account).folders()]
-            else:
-                plain += corpus_sources(source.path) if is_corpus(source.path) else [source]
-        account = PlainAccount(plain)
-        yield folders + [NamedFolder(account, f, f.label) for f in account.folders()], singles
+    folders: list[NamedFolder] = []
+    plain: list[Source] = []
+    if corpus is not None:
+        if account := find_account(corpus, *login):
+            folders, sources = _with_given_classes(stack.enter_context(account), sources)
+        else:
+            plain += corpus_sources(corpus)
+    for source in sources:
+        if source.label or source.piped or maildir_of(source.path) != source.path:
+            plain.append(source)
+        elif account := find_account(source.path, *login):
+            folders += [NamedFolder(account, f) for f in stack.enter_context(account).folders()]
+        elif is_corpus(source.path):
+            plain += corpus_sources(source.path)
+        else:
+            plain.append(source)
+    account = PlainAccount(plain)
+    return folders + [NamedFolder(account, f, f.label) for f in account.folders()]
 
 
 def _look_at(label: str | None, path: str) -> Single | Source:

@@ -8,15 +8,15 @@ from functools import cache
 from spamnb.bayes.counts import HAM, SPAM
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError
+from spamnb.mailboxes.files import is_kept, is_mailbox
 from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.local.maildir import maildir_of
 from spamnb.mailboxes.local.takeout import is_of_class
 from spamnb.mailboxes.local.tree import Mailbox, holds_mail, may_name_folder, walk
-from spamnb.mailboxes.message import STDIN, Message
+from spamnb.mailboxes.message import STDIN, Message, Source, check_source
 from spamnb.mailboxes.names import class_name, folder_name, use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import role_of_name
-from spamnb.mailboxes.sources import Source, check_source, is_kept, is_mailbox
 
 _CLASS_OF_ROLE = {Role.JUNK: SPAM, Role.SENT: "none", Role.SKIPPED: "none"}
 

@@ -74,13 +74,3 @@ def unfitted(mails: Mapping[str, int]) -> Fit:
 def is_fit_current(stored: Mapping[str, Any]) -> bool:
     """A fit that another version of the scorer made is redone at the next run."""
     return stored["version"] == VERSION and set(stored) == set(Fit._fields)
-
-
-def from_stored(stored: Mapping[str, Any], mails: Mapping[str, int]) -> Fit:
-    if is_fit_current(stored):
-        return Fit(**stored)
-    if stored["version"] not in (10, 11):
-        return unfitted(mails)
-    # Releases 2.0 and 3.0 scored on much the same scale, with the cut near 0.6 of a typical spam.
-    kept = {name: value for name, value in stored.items() if name in Fit._fields}
-    return Fit(**kept)._replace(typical_spam=stored["cut"] / 0.6)

@@ -44,7 +44,7 @@ class Shown(NamedTuple):
 def terms(shown: Shown, fields: float, typical: float, is_spam_domain: bool) -> dict[str, float]:
     """Each sign's part of the score. `fields` is the rest of the score."""
     found = {}
-    for sign in SIGNS if shown.signs else ():
+    for sign in SIGNS:
         if not shown.signs & sign.bit:
             continue
         if sign.weight > 0:

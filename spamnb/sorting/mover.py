@@ -48,30 +48,46 @@ class Mover:
         source, target = map(self._folders.get, move.way)
         if any(folder.fault for folder in (source, target) if folder):
             return
-        done = move._replace(state="moved" if move.state == "planned" else "undone")
-        dropped = move._replace(state="dropped")
         message = self._find(source, move) if source else None
-        if source is None or message is None:  # moved by a run that was cut off, or by the user
-            has_arrived = target and any(copy.key == move.key for copy in target.copies.values())
-            if has_arrived or not (target and target.has_unread):
-                self._outcomes.append((move, done if has_arrived else dropped, None))
-            return
-        if not self._account.may_move(source.folder, message):
-            return self._outcomes.append((move, dropped, None))
-        if self._account.is_dry_run:
-            return made(move, source, message)
+        if source is None or message is None:
+            self._settle_vanished(move, target)
+        elif not self._account.may_move(source.folder, message):
+            self._note_dropped(move)
+        elif self._account.is_dry_run:
+            made(move, source, message)
+        else:
+            self._move_message(move, source, message, made)
+
+    def _settle_vanished(self, move: Move, target: KnownFolder | None) -> None:
+        """A run that was cut off has moved the mail, or the user has."""
+        if target and any(copy.key == move.key for copy in target.copies.values()):
+            self._note_done(move, None)
+        elif not (target and target.has_unread):
+            self._note_dropped(move)
+
+    def _move_message(
+        self, move: Move, source: KnownFolder, message: Message, made: OnMove
+    ) -> None:
         flags = self._account.flags(source.folder, message)
         if flags is None:
             return  # the next run sees where it went
         # The flag "deleted" may come from our own unfinished move, which the account can tell.
         if move.state == "planned" and is_marked_by_user(flags._replace(deleted=False)):
-            return self._outcomes.append((move, dropped, None))
-        target = target or self._new_folder(move.way[1])
+            self._note_dropped(move)
+            return
+        target = self._folders.get(move.way[1]) or self._new_folder(move.way[1])
         if moved := self._account.move(source.folder, message, target.folder):
-            self._outcomes.append((move, done, moved))
+            self._note_done(move, moved)
             made(move, target, moved)
         elif flags.deleted:
-            self._outcomes.append((move, dropped, None))
+            self._note_dropped(move)
+
+    def _note_done(self, move: Move, moved: Message | None) -> None:
+        done = move._replace(state="moved" if move.state == "planned" else "undone")
+        self._outcomes.append((move, done, moved))
+
+    def _note_dropped(self, move: Move) -> None:
+        self._outcomes.append((move, move._replace(state="dropped"), None))
 
     def _find(self, folder: KnownFolder, move: Move) -> Message | None:
         fingerprint = move.fingerprint

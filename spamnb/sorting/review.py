@@ -1,7 +1,7 @@
 """The mail that is worth a look: the least sure in junk, and the most suspect in the inbox."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spamnb.bayes.counts import HAM, SPAM, UNSURE
@@ -43,9 +43,27 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
     classes = draft.sizes().mails
     if SPAM not in classes or len(classes) < 2:
         raise SpamnbError("the model lacks spam or good mail; `spamnb status` gives the cure")
-    moves = [m for m in read_moves(draft.ledger) if m.time >= since and m.state != "planned"]
-    moved = {move.key for move in moves} if lists_all else set()
-    mails, was_moved = [], set()
+    was_moved = {}
+    mails = []
+    for mail, is_moved in _candidates(draft, folders, since, lists_all):
+        mails.append(mail)
+        was_moved[mail.message.name] = is_moved
+
+    found, judged = Review([], []), judged_unlearned(draft, mails)
+    for mail, decision, _ in sorted(judged, key=lambda one: one[1].spam_log_odds):
+        is_set_aside, is_listed = _is_set_aside(mail.folder), was_moved[mail.message.name]
+        if is_listed or _is_in_doubt(decision, is_set_aside, mail.fetched.flags.seen):
+            section = found.junk if is_set_aside else found.inbox
+            section.append(Doubt(mail, decision, is_listed))
+    most = None if lists_all else MOST_LISTED
+    return Review(found.junk[:most], found.inbox[::-1][:most])
+
+
+def _candidates(
+    draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all: bool
+) -> Iterator[tuple[RecentMail, bool]]:
+    """The mails that may be listed, each with whether it is listed for having been moved."""
+    moved = _keys_moved_since(since, draft) if lists_all else set()
     for folder in folders:
         is_reviewed = folder.role is Role.INBOX or _is_set_aside(folder)
         if not (is_reviewed or moved):
@@ -54,19 +72,13 @@ def review(draft: Draft, folders: Sequence[KnownFolder], since: float, lists_all
             is_delivered = folder.role is Role.JUNK and _delivered_as(mail) == SPAM
             key = key_in(draft, mail)
             if key in moved or (lists_all and is_delivered):
-                was_moved.add(mail.message.name)
-                mails.append(mail)
+                yield mail, True
             elif is_reviewed and not _user_has_decided(draft.ledger.histories.get(key), mail):
-                mails.append(mail)
+                yield mail, False
 
-    found, judged = Review([], []), judged_unlearned(draft, mails)
-    for mail, decision, _ in sorted(judged, key=lambda one: one[1].spam_log_odds):
-        is_set_aside = _is_set_aside(mail.folder)
-        is_listed = mail.message.name in was_moved
-        if is_listed or _is_in_doubt(decision, is_set_aside, mail.fetched.flags.seen):
-            (found.junk if is_set_aside else found.inbox).append(Doubt(mail, decision, is_listed))
-    most = None if lists_all else MOST_LISTED
-    return Review(found.junk[:most], found.inbox[::-1][:most])
+
+def _keys_moved_since(since: float, draft: Draft) -> set[str]:
+    return {m.key for m in read_moves(draft.ledger) if m.time >= since and m.state != "planned"}
 
 
 def _is_set_aside(folder: KnownFolder) -> bool:

@@ -166,8 +166,8 @@ def _account_status(
 
 def _delivered(folders: Sequence[KnownFolder], since: float) -> dict[str, int]:
     by_mail = {}  # on Gmail a mail lies in several folders
-    for folder in folders:
-        for recent in recent_mail(folder, since) if folder.label else ():
+    for folder in [folder for folder in folders if folder.label]:
+        for recent in recent_mail(folder, since):
             mail = recent.fetched.mail
             if verdict := header_verdict([*mail.notes.items()]):
                 by_mail[mail.identity()] = verdict

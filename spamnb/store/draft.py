@@ -72,7 +72,8 @@ class Draft:
             return Sizes({}, 0)
         sums = self.file.stored.sums
         mails, public_ham = Counter(sums["classes"]), sums["public_ham"]
-        for sign, label, public, _ in self._stored.changes if self._stored else ():
+        journaled = self._stored.changes if self._stored else []
+        for sign, label, public, _ in journaled:
             mails[label] += sign
             if public and label != SPAM:
                 public_ham += sign

@@ -15,7 +15,7 @@ from typing import Any
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from spamnb.errors import SpamnbError
-from spamnb.scoring.fitted import from_stored
+from spamnb.scoring.fitted import Fit, is_fit_current
 from spamnb.store.model import CountChange, Model, Settings, StoredCounts
 from spamnb.store.opened import OPENING_BYTES, OpenFile
 from spamnb.store.records import Records
@@ -80,7 +80,7 @@ class JournaledFile:
         }
         counts = StoredCounts(self.sums, tables, self.stems)
         counts.correct([*self.changes, *unsaved])
-        return Model(self.settings, counts, from_stored(self.contents["fit"], counts.mails))
+        return Model(self.settings, counts, _fit_from(self.contents["fit"], counts.mails))
 
     def stems(self) -> Iterator[str]:
         """Texts that hold every stem of the stored mails and the journal's, apart by blanks."""
@@ -113,3 +113,11 @@ def _read_tail(file: OpenFile) -> tuple[int, int, bytes]:
         if opening[1:] == _COMMIT_KEY + commit_record(start, tail, version):
             return version, start, tail
     raise file.damaged()
+
+
+def _fit_from(stored: dict[str, Any], mails: dict[str, int]) -> Fit:
+    if is_fit_current(stored):
+        return Fit(**stored)
+    from spamnb.legacy.fit import from_earlier_fit
+
+    return from_earlier_fit(stored, mails)

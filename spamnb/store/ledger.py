@@ -150,7 +150,7 @@ class Ledger:
     def saved_in(self, stored: Stored) -> None:
         """Carry on from a file that now holds all of this, with the mails at new places."""
         self._stored = stored
-        self.records(MAILS).become(stored.records(MAILS))
+        self.records(MAILS).take_records_of(stored.records(MAILS))
         self.entries.start_from(stored)
         for table in self._tables.values():
             table.mark_saved()

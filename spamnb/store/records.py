@@ -98,7 +98,7 @@ class Records(MutableMapping[str, Any]):
         now = {key: self.text(key) for key in self._saved}
         return {key: text for key, text in now.items() if text != self._saved[key]}
 
-    def become(self, other: "Records") -> None:
+    def take_records_of(self, other: "Records") -> None:
         """So that whoever holds this table sees the other's records."""
         self._stored, self._changes, self._texts = other._stored, other._changes, other._texts
 

@@ -78,7 +78,9 @@ class _StemPool:
         """`old_stems` are texts of stems apart by blanks, some of which may have left V."""
         self._is_missing = np.ones(len(ids), bool)
         self._pieces: list[tuple[str, Integers]] = []
-        for text in old_stems if len(ids) else ():
+        if not len(ids):
+            return
+        for text in old_stems:
             for part in _SOME_STEMS.findall(text):
                 stems = part.split()
                 hashed = np.array(term_ids(WORD, stems), np.uint64)

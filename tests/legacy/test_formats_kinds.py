@@ -18,8 +18,9 @@ import spamnb
 from spamnb.history.record import FORGOTTEN, History
 from spamnb.learning.correction import correct
 from spamnb.store.draft import Draft
-from spamnb.store.dump import dump_lines, load_dump
+from spamnb.store.dump import dump_lines
 from spamnb.store.file import ModelFile
+from spamnb.store.load import load_dump
 
 FORMATS = ROOT / "tests/formats"
 MIXED = {"ham": 5, "spam": 6, "work": 7}

@@ -12,6 +12,7 @@ import spamnb
 from spamnb.bayes.counts import Counts
 from spamnb.bayes.matrix import FieldMatrix, LearnedMail, ones_at
 from spamnb.features.extract import Extractor
+from spamnb.legacy.fit import from_earlier_fit
 from spamnb.legacy.format1 import from_format_1
 from spamnb.mail.canonical import canonical
 from spamnb.mail.mime import Mail
@@ -20,7 +21,7 @@ from spamnb.scoring import signs
 from spamnb.scoring.calibration import calibration
 from spamnb.scoring.cut import without_wrong_labels
 from spamnb.scoring.fit import HeldOut, fit
-from spamnb.scoring.fitted import VERSION, Arrival, Fit, from_stored, unfitted
+from spamnb.scoring.fitted import VERSION, Arrival, Fit, unfitted
 from spamnb.scoring.held_out import folds_of, held_out_log_odds
 from spamnb.scoring.judge import Judge, Options
 
@@ -185,9 +186,9 @@ def test_the_cut_of_release_2_0_serves_until_it_is_refitted():
         "ham_lost": 0.001,
         "spam_caught": 0.9,
     }
-    fitted = from_stored(stored, {"ham": 900, "spam": 900})
+    fitted = from_earlier_fit(stored, {"ham": 900, "spam": 900})
     assert (fitted.cut, fitted.scale, fitted.typical_spam) == (2.2, 1.5, 2.2 / 0.6)
-    assert from_stored(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
+    assert from_earlier_fit(stored | {"version": 9}, {"ham": 9}) == unfitted({"ham": 9})
 
 
 def test_the_cut_loses_a_few_good_mails_in_a_thousand_at_most_and_says_so():

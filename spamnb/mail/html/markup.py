@@ -118,11 +118,7 @@ class Tag:
         self.sheet = f"@media {attributes.get('media') or 'all'}{{{content}}}" if is_sheet else ""
         has_link = "href" in attributes or "src" in attributes or "action" in attributes
         self.links = (*map(unescape, _LINK.findall(markup)),) if has_link else ()
-        implied = _OWN_CSS.get(self.name, "")
-        for name, css in _MEANINGS.get(self.name, _ON_ANY).items():
-            if name in attributes:
-                value = attributes[name].strip().replace(";", "")  # a colour may lack its #
-                implied += css.format("#" * bool(_BARE_DIGITS.fullmatch(value)) + value)
+        implied = _implied_css(self.name, attributes)
         inline = plain_css(unescape(attributes["style"])) if "style" in attributes else ""
         self.css = (implied, inline)
         """What a style sheet outranks, and what outranks a style sheet."""
@@ -135,3 +131,15 @@ class Tag:
         keys = {"." + name for name in attributes.get("class", "").split()}
         keys.update(["[" + name for name in attributes], ["#" + attributes.get("id", "")])
         return keys | {"*", self.name} if self._is_start else keys
+
+
+def _implied_css(tag_name: str, attributes: dict[str, str]) -> str:
+    """What the tag itself and attributes such as bgcolor stand for."""
+    implied = _OWN_CSS.get(tag_name, "")
+    for name, css in _MEANINGS.get(tag_name, _ON_ANY).items():
+        if name in attributes:
+            value = attributes[name].strip().replace(";", "")
+            if _BARE_DIGITS.fullmatch(value):  # a colour may lack its #
+                value = f"#{value}"
+            implied += css.format(value)
+    return implied

@@ -1,6 +1,6 @@
 """The text that an HTML part shows, the text that it hides, and its links."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from operator import attrgetter
 
 from spamnb.mail.html.markup import BLOCKS, RAW_TEXT, Tag, split_page, unescape
@@ -38,6 +38,15 @@ _MOST_REOPENED = 4
 Element = tuple[str, Style | None, Look, Look, Look | None]
 
 
+def _look_of_body(styles: Mapping[Tag, Style | None]) -> Look:
+    """html and body hold the whole page, wherever their tags stand."""
+    look = Look()
+    for name in ("html", "body"):
+        first = next(tag for tag in styles if tag.name == name and not tag.is_end)
+        look = within(look, styles[first] or Style())
+    return look
+
+
 def read_page(source: str, limit: int) -> Content:
     """`limit` bounds the characters that are read, once floods of markup are left out."""
     pieces = split_page(source.replace("\n", " "), limit)
@@ -51,10 +60,7 @@ def read_page(source: str, limit: int) -> Content:
         styles = _sheet_of(css).styles(styles, _MOST_RULE_CHARACTERS * min(len(source), limit))
     hidden: list[str] = []
     if not all(map(is_harmless, filter(None, styles.values()))):
-        body = Look()
-        for name in ("html", "body"):  # these hold the whole page, wherever their tags stand
-            first = next(tag for tag in styles if tag.name == name and not tag.is_end)
-            body = within(body, styles[first] or Style())
+        body = _look_of_body(styles)
         pieces[0] = _as_shown(pieces[0], body, hidden)
         places = _Tree(body, _MOST_STEPS * len(tags)).follow(tags, styles)
         for index, (name, style, own, _, _), look in places:

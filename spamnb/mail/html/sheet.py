@@ -44,7 +44,8 @@ class Sheet:
             for _, _, keys, block in sorted(rules):
                 if (most_work := most_work - len(keys) - len(block)) < 0:
                     return {}
-                css += f"{block};" if own_keys.issuperset(keys) else ""
+                if own_keys.issuperset(keys):
+                    css += f"{block};"
             styles[tag] = style_of(css + inline) if rules else tag.style
         return styles
 

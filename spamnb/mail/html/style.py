@@ -99,10 +99,14 @@ def within(around: Look, style: Style, is_block: bool = True) -> Look:
         direction,
         around.overrides[:3] + override if "override" in style.bidi else around.overrides,
     )
+    return look._replace(shows_text=_shows_text(look))
+
+
+def _shows_text(look: Look) -> bool:
     is_there = look.is_visible and not look.is_removed and look.font_pixels >= SMALLEST_FONT
     difference = 255 if look.ink is UNKNOWN else max(map(abs, map(sub, look.ink[:3], look.paper)))
     stands_out = difference * look.ink[3] / 255 * look.opacity >= _LEAST_DIFFERENCE
-    return look._replace(shows_text=is_there and stands_out)
+    return is_there and stands_out
 
 
 @lru_cache(maxsize=10_000)
@@ -122,24 +126,31 @@ def style_of(declarations: str) -> Style | None:
         values |= {name[1:]: value for name, value in values.items() if name[0] == "!"}
         values = {name: value for name, value in values.items() if value != "inherit"}
     is_floating = values.get("position") in ("absolute", "fixed") or "float" in values
-    offsets = ["left", "top"] if values.get("position", "static") != "static" else []
-    shifts = _lengths(values, "margin-left", "margin-top", "text-indent", *offsets)
-    is_off_screen = not all(_OFF_LEFT_OR_TOP < shift < _OFF_RIGHT_OR_BOTTOM for shift in shifts)
-    filtered = values.get("filter", "").partition("opacity(")[2].partition(")")[0]
-    opacity = pixels(filtered or values["opacity"], em=1) if filtered or "opacity" in values else 1
     style = Style(
         font_size=values.get("font-size", ""),
         ink=colour(values["color"]) if "color" in values else None,
         paper=_paper(values),
         display=values.get("display", ""),
-        is_removed=is_off_screen or (is_floating and _is_cut_off(values)),
+        is_removed=_is_off_screen(values) or (is_floating and _is_cut_off(values)),
         is_cut_off=_is_cut_off(values),
         visibility=values.get("visibility", ""),
-        opacity=1 if opacity is None else min(max(opacity, 0), 1),
+        opacity=_opacity(values),
         direction=values.get("direction", ""),
         bidi=values.get("unicode-bidi", ""),
     )
     return None if style == Style() else style
+
+
+def _is_off_screen(values: dict[str, str]) -> bool:
+    offsets = ["left", "top"] if values.get("position", "static") != "static" else []
+    shifts = _lengths(values, "margin-left", "margin-top", "text-indent", *offsets)
+    return not all(_OFF_LEFT_OR_TOP < shift < _OFF_RIGHT_OR_BOTTOM for shift in shifts)
+
+
+def _opacity(values: dict[str, str]) -> float:
+    filtered = values.get("filter", "").partition("opacity(")[2].partition(")")[0]
+    opacity = pixels(filtered or values.get("opacity", "1"), em=1)
+    return 1 if opacity is None else min(max(opacity, 0), 1)
 
 
 @remembered

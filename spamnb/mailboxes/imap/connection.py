@@ -25,12 +25,12 @@ from spamnb.mailboxes.imap.errors import (
 )
 from spamnb.mailboxes.imap.login import parse_url, read_secret, secret_kind
 from spamnb.mailboxes.state import Notes
-from spamnb.units import DAY
+from spamnb.units import DAY, HOUR
 
 PAUSES = (2, 8)
 """The seconds before each new try, when the server says "not now"."""
-LASTING_SECONDS = 3600
-LOCKOUT_SECONDS = 3600
+LASTING_SECONDS = HOUR
+LOCKOUT_SECONDS = HOUR
 """A refused secret waits so long, then twice as long each time, lest the account be locked."""
 BYTES_A_DAY = 500_000_000
 """Gmail blocks an account past five times this, and the user's mail programs need their share."""

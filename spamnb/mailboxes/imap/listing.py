@@ -9,11 +9,12 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from spamnb.mailboxes.imap.client import Client, pages
+from spamnb.units import HOUR
 
 LISTED_MAILS = 30_000
 """Of a larger folder, only the newest are listed."""
 NEWEST_MAILS = 200
-OLD_FLAGS_SECONDS = 6 * 3600
+OLD_FLAGS_SECONDS = 6 * HOUR
 """Without CONDSTORE, each run reads the flags of the newest mails, and of all only this often."""
 BLOCK_MAILS = 200
 

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from spamnb.config import AccountConfig
 from spamnb.errors import SpamnbError, Unreadable
+from spamnb.mailboxes.files import is_mailbox, list_file
 from spamnb.mailboxes.local import mirror
 from spamnb.mailboxes.local.filing import make_maildir_folder, move_file
 from spamnb.mailboxes.local.maildir import find_message, is_maildir, split_name
@@ -25,7 +26,6 @@ from spamnb.mailboxes.placeholder import is_placeholder
 from spamnb.mailboxes.protocol import Account, Folder
 from spamnb.mailboxes.reading import read
 from spamnb.mailboxes.roles import describe_folder, use_of_path
-from spamnb.mailboxes.sources import is_mailbox, list_file
 
 _FEW_FILES = 200
 """Among more than this, a file that is named like a saved mail is not opened to see if it is."""
@@ -113,14 +113,7 @@ class LocalAccount(Account):
             raise SpamnbError(f"{name!r} cannot name a folder")
         others = [os.path.abspath(self._path(f)) for f in folders if f != inbox]
         inbox_path = os.path.abspath(self._path(inbox))
-        # The other folders lie beside a directory that is named as an inbox, and else inside it.
-        root, directory = os.path.split(inbox_path)
-        if use_of_path(folder_name(directory)) != "inbox":
-            root = inbox_path
-        elif inbox.id == self.config.key:
-            if any(path != inbox_path and is_maildir(path) for path in glob(f"{escape(root)}/*")):
-                raise SpamnbError(f"{name} belongs beside {inbox_path}; give {root} as the account")
-            root = inbox_path
+        root = self._root_for(name, inbox)
         try:
             made = os.path.realpath(make_maildir_folder(levels, root, inbox_path, others))
         except OSError as error:
@@ -128,6 +121,18 @@ class LocalAccount(Account):
             raise SpamnbError(f"{problem}; make it in your mail program") from None
         self._just_made.add(made)
         return next(folder for folder in self.folders() if folder.id == made)
+
+    def _root_for(self, name: str, inbox: Folder) -> str:
+        """Other folders lie beside a directory that is named as an inbox, and else inside it."""
+        inbox_path = os.path.abspath(self._path(inbox))
+        parent, directory = os.path.split(inbox_path)
+        if use_of_path(folder_name(directory)) != "inbox":
+            return inbox_path
+        if inbox.id != self.config.key:
+            return parent
+        if any(path != inbox_path and is_maildir(path) for path in glob(f"{escape(parent)}/*")):
+            raise SpamnbError(f"{name} belongs beside {inbox_path}; give {parent} as the account")
+        return inbox_path
 
     def _path(self, folder: Folder) -> str:
         return self._mailboxes[folder.id].path

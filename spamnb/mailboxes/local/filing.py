@@ -43,16 +43,8 @@ def move_file(source: str, message: Message, target: str) -> Message | None:
 
 def make_maildir_folder(levels: list[str], root: str, inbox: str, others: Sequence[str]) -> str:
     """Make a folder where the account's `others` show that it belongs, and return its path."""
-    names = [os.path.relpath(path, root) for path in others if path.startswith(f"{root}/")]
-    if inbox == root and (not names or any(name.startswith(".") for name in names)):
-        names = [name for name in names if name.startswith(".")] or ["."]  # Maildir++
-    elif not names:
-        names = [os.path.basename(inbox)[0]]  # with a dot if the inbox has one
-    prefix = next(p for p in _PREFIXES if all(name.startswith(p) for name in names))
-    is_flat = prefix.endswith(".") or (
-        any("." in name for name in names) and not any("/" in name for name in names)
-    )
-    separator = "." if is_flat else "/"
+    names = _names_to_imitate(root, inbox, others)
+    prefix, separator = _prefix_and_separator(names)
     if all(name.isascii() for name in names):
         from imapclient import imap_utf7
 
@@ -68,6 +60,21 @@ def make_maildir_folder(levels: list[str], root: str, inbox: str, others: Sequen
             _give_to_owner(file.name, inbox)
     _subscribe(root, relative.removeprefix(".").split(separator), separator)
     return path
+
+
+def _names_to_imitate(root: str, inbox: str, others: Sequence[str]) -> list[str]:
+    names = [os.path.relpath(path, root) for path in others if path.startswith(f"{root}/")]
+    dotted = [name for name in names if name.startswith(".")]
+    if inbox == root and (dotted or not names):
+        return dotted or ["."]  # Maildir++
+    return names or [os.path.basename(inbox)[0]]  # with a dot if the inbox has one
+
+
+def _prefix_and_separator(names: Sequence[str]) -> tuple[str, str]:
+    prefix = next(p for p in _PREFIXES if all(name.startswith(p) for name in names))
+    all_names = "".join(names)
+    is_flat = prefix.endswith(".") or ("." in all_names and "/" not in all_names)
+    return prefix, "." if is_flat else "/"
 
 
 def _make_parts(folder: str, like: str) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from spamnb.mailboxes.files import is_side_file
 from spamnb.mailboxes.fingerprints import file_fingerprint, files_hash, text_hash
 from spamnb.mailboxes.flags import with_keywords
 from spamnb.mailboxes.message import Flags, Message
-from spamnb.mailboxes.sources import is_side_file
 
 PARTS = ("new", "cur", "tmp")
 KEYWORDS_FILE = "dovecot-keywords"

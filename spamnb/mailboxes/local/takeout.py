@@ -9,13 +9,13 @@ from typing import IO
 
 from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig
+from spamnb.mailboxes.files import list_file
 from spamnb.mailboxes.fingerprints import text_hash
 from spamnb.mailboxes.local.tree import Mailbox
 from spamnb.mailboxes.message import Message
 from spamnb.mailboxes.names import use_of_name
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import describe_folder, role_of_name
-from spamnb.mailboxes.sources import list_file
 
 _MAILS_TO_SAMPLE = 20
 

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 
 from spamnb.errors import Unlisted, Unreadable
 from spamnb.mail.compression import EncryptedStore
+from spamnb.mailboxes.files import file_message, is_side_file, list_file, list_stream
 from spamnb.mailboxes.fingerprints import files_hash
 from spamnb.mailboxes.local.maildir import PARTS, is_maildir, list_maildir, maildir_sync_token
 from spamnb.mailboxes.message import Flags, Message
 from spamnb.mailboxes.names import folder_name
 from spamnb.mailboxes.reading import read
-from spamnb.mailboxes.sources import file_message, is_side_file, list_file, list_stream
 
 _MH_SEQUENCES = ".mh_sequences"
 _NO_FOLDERS = ("smart mailboxes", "lost+found", "courierimapkeywords", "courierimaphieracl")

@@ -1,28 +1,14 @@
-"""Get at the text in calendar invitations and in signed S/MIME mail."""
+"""Get at the content of signed S/MIME mail."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
-from spamnb.mail.parts import Content
-
-_SHOWN_PROPERTY = re.compile(
-    r"""^(?:SUMMARY|DESCRIPTION|LOCATION|COMMENT|URL)(?>"[^"\n]*+"|[^:\n])*+:(.*)""", re.I | re.M
-)
 # The object identifiers of signedData and of data, with their tags and lengths (RFC 5652).
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")
 _OCTET_STRING = 0x04
 _CONTAINERS = (0xA0, 0x24)  # the content's own tag, and an octet string in pieces
 _MOST_PIECES = 200_000
-
-
-def read_calendar(source: str) -> Content:
-    """What a client shows of an iCalendar event (RFC 5545)."""
-    joined = source.replace("\r", "").replace("\n ", "").replace("\n\t", "")
-    text = "\n".join(_SHOWN_PROPERTY.findall(joined)) or source
-    text = text.replace("\\n", "\n").replace("\\N", "\n").replace("\\", "")
-    return Content(text, is_invitation="BEGIN:VEVENT" in joined.upper())
 
 
 def signed_content(data: bytes) -> bytes:
