@@ -84,8 +84,8 @@ def why_report(
         facts["verdict"] = "The one above is today's. It may differ from the one given then."
     else:
         listed = [_match_facts(match, events) for match, events in matches]
-        standing = sender._asdict() | {"since": iso_time(sender.since)}
-        facts = listed[0] | {"matches": listed, "standing": standing}
+        reputation = sender._asdict() | {"since": iso_time(sender.since)}
+        facts = listed[0] | {"matches": listed, "reputation": reputation}
     report = render(matches[0][0].message.name, decision, mail, extractor, format, top, facts)
     if format == "html":
         return "\n".join(whole_page([report]))
@@ -113,10 +113,10 @@ def _match_lines(match: RecentMail, events: Events, with_account: bool) -> list[
 
 
 def _sender_text(sender: Description) -> str:
-    standing = "a stranger" if sender.standing == "stranger" else sender.standing
+    kind = "a stranger" if sender.kind == "stranger" else sender.kind
     date = time.strftime(" (%Y-%m-%d)", time.localtime(sender.since)) if sender.since else ""
     return (
-        f"The sender is {standing}, because {sender.cause}{date}. {_CHECKS[sender.check]} "
+        f"The sender is {kind}, because {sender.cause}{date}. {_CHECKS[sender.check]} "
         f"{sender.change[0].upper()}{sender.change[1:]}."
     )
 

@@ -1,4 +1,4 @@
-"""A sender's standing in words: what it is, what caused it, and what would change it."""
+"""A sender's reputation in words: what it is, what caused it, and what would change it."""
 
 import shlex
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from spamnb.senders.sender import Sender
 
 class Description(NamedTuple):
     address: str
-    standing: str
+    kind: str
     """One of allowed, blocked, junked, known and stranger."""
     cause: str
     since: float
@@ -21,30 +21,30 @@ class Description(NamedTuple):
     check: str
     """What the server's checks showed of this mail: proven, unproven, forged or unchecked."""
     change: str
-    """What would change the standing."""
+    """What would change the reputation."""
 
 
 def describe(sender: Sender, senders: Senders, config: Config) -> Description:
     address, check = ", ".join(sender.addresses), senders.effective_check(sender)
-    # A forged mail has no standing of its own, so that of the sender whom it claims is told.
+    # A forged mail has no reputation of its own, so that of the sender whom it claims is told.
     reputation = senders.reputation(sender, Check.PROVEN if check is Check.FORGED else check)
     listing, since = listing_of(sender, config), 0.0
     if listing is not Listing.NONE:
         name = "allow" if listing is Listing.ALLOWED else "block"
-        standing, cause = listing.name.lower(), f"the sender is on your {name} list"
+        kind, cause = listing.name.lower(), f"the sender is on your {name} list"
         change = f"`spamnb {name} --remove ENTRY` takes an entry off that list"
     elif reputation.is_junked:
-        standing, cause, since = "junked", reputation.cause.value, reputation.since
+        kind, cause, since = "junked", reputation.cause.value, reputation.since
         change = "rescue or answer one of their mails, or write to them, and that ends"
     elif reputation.is_known:
-        standing, cause, since = "known", reputation.cause.value, reputation.since
+        kind, cause, since = "known", reputation.cause.value, reputation.since
         change = _how_to_stop(sender, reputation)
     else:
-        standing, cause = "stranger", _why_stranger(sender, senders)
+        kind, cause = "stranger", _why_stranger(sender, senders)
         change = _how_to_stop(sender, reputation)
         if sender.address and not senders.past(sender).is_own:
             change = f"rescue or answer a mail to make them known; {change}"
-    return Description(address, standing, cause, since, check.name.lower(), change)
+    return Description(address, kind, cause, since, check.name.lower(), change)
 
 
 def _why_stranger(sender: Sender, senders: Senders) -> str:

@@ -1,4 +1,4 @@
-"""A sender's standing, and the verdict that follows from it."""
+"""A sender's reputation, and the verdict that follows from it."""
 
 from functools import reduce
 
@@ -75,7 +75,7 @@ class Past:
         events = [Delivered(self.day * DAY, SENT), sender(author).identified()]
         self._put(None, [*events, Sent(vouched_by(mine))])
 
-    def standing(self, who=None, senders=None):
+    def reputation(self, who=None, senders=None):
         who, senders = who or sender(), senders or Senders(self.mail)
         reputation = senders.reputation(who, senders.effective_check(who))
         assert senders.may_be_junked(who) or not reputation.is_junked
@@ -130,38 +130,38 @@ def configure(home):
         (["rescued", "junked", "junked"], "junked", "junked", "known"),
     ],
 )
-def test_a_senders_standing(actions, if_proven, if_unchecked, if_unproven):
+def test_a_senders_reputation(actions, if_proven, if_unchecked, if_unproven):
     for headers, expected in ((PASS, if_proven), ("", if_unchecked), (NONE, if_unproven)):
         past, who = Past(), sender(headers=headers)
         for action in actions:
             past.add(action, who)
-        assert past.standing(who) == expected, headers
-        assert past.standing(sender("eve@example.org", headers)) == "stranger"
+        assert past.reputation(who) == expected, headers
+        assert past.reputation(sender("eve@example.org", headers)) == "stranger"
 
 
 def test_two_mails_read_on_one_day_are_not_enough(past):
     past.add("read")
     past.add("read", days_later=0)
-    assert past.standing() == "stranger"
+    assert past.reputation() == "stranger"
 
 
 def test_writing_to_someone_makes_them_known_and_ends_a_junking(past):
     proven = sender(headers=PASS)
     past.write()
-    assert past.standing(sender("cy@example.com")) == past.standing(sender("Bob+x@example.org"))
+    assert past.reputation(sender("cy@example.com")) == past.reputation(sender("Bob+x@example.org"))
     for expected in ("known", "junked"):
         past.add("junked", proven)
-        assert past.standing(proven) == expected
+        assert past.reputation(proven) == expected
     past.write()
-    assert past.standing(proven) == "known"
+    assert past.reputation(proven) == "known"
 
 
 def test_the_users_own_address_is_known_only_when_it_is_proven(past):
     me, alias = "me@example.net", "alias@example.net"
     past.write(to=alias)
     past.write(to=me)
-    assert (past.standing(sender(me)), past.standing(sender(me, PASS))) == ("stranger", "known")
-    assert past.standing(sender(alias, f"Delivered-To: {alias}\n")) == "stranger"
+    assert (past.reputation(sender(me)), past.reputation(sender(me, PASS))) == ("stranger", "known")
+    assert past.reputation(sender(alias, f"Delivered-To: {alias}\n")) == "stranger"
 
 
 @pytest.mark.parametrize(("own", "strays"), [(0, 1), (1, 1), (30, 3)])
@@ -169,17 +169,17 @@ def test_a_few_stray_mails_in_sent_do_not_make_a_friend_the_user(past, own, stra
     past.add("kept")
     for author in ["me@example.net"] * own + [BOB] * strays:
         past.write("dan@example.com", author)
-    assert past.standing() == "known"
+    assert past.reputation() == "known"
 
 
 def test_a_mail_that_fails_its_checks_says_nothing_of_proven_mail(past):
     proven, unproven, forged = (sender(headers=headers) for headers in (PASS, NONE, FAIL))
     past.add("kept", forged)
-    assert past.standing(proven) == "stranger"
+    assert past.reputation(proven) == "stranger"
     past.add("kept", proven)
     for who in [forged, unproven] * 12:
         past.add("junked", who)
-    assert past.standing(proven) == "known"
+    assert past.reputation(proven) == "known"
 
 
 def test_a_forged_mail_from_a_known_sender_is_never_ham_until_one_is_rescued(past):
@@ -206,23 +206,23 @@ def test_many_questions_get_the_answers_of_the_first(past):
     past.add("junked", sender(headers=PASS))
     past.add("kept", sender("cy@example.com"))
     for _ in range(60):
-        assert (past.standing(), past.standing(sender("cy@example.com"))) == ("junked", "known")
+        assert (past.reputation(), past.reputation(sender("cy@example.com"))) == ("junked", "known")
 
 
 def test_one_sender_is_found_without_reading_the_others(past):
     past.add("answered")
     stored = pack_records(past.ledger.records(HISTORIES).texts()) + b"\n\xff is no line"
     senders = Senders(ModelMail(Histories(Records(stored)), lambda _: None))
-    assert past.standing(senders=senders) == "known"
+    assert past.reputation(senders=senders) == "known"
 
 
 def test_the_sites_senders_count_unless_the_user_has_junked_them(past):
     site = Past()
     site.add("kept")
-    assert past.standing(senders=Senders(past.mail, site.mail)) == "known"
+    assert past.reputation(senders=Senders(past.mail, site.mail)) == "known"
     past.add("junked")
     past.add("junked")
-    assert past.standing(senders=Senders(past.mail, site.mail)) == "junked"
+    assert past.reputation(senders=Senders(past.mail, site.mail)) == "junked"
 
 
 def test_a_fit_sees_each_sender_as_they_stood_then(past):

@@ -176,7 +176,7 @@ def test_a_forwarded_mail_is_not_answered(ann):
     assert classes() == BEFORE and not is_known()
 
 
-def test_why_tells_the_senders_standing_its_cause_and_what_would_change_it(ann):
+def test_why_tells_the_senders_reputation_its_cause_and_what_would_change_it(ann):
     proven = b"Authentication-Results: mx; dmarc=pass\n"
     issues = [proven + about("ham", n).replace(b"ann@", b"news@") for n in range(500, 503)]
     ann.add(issues[0])
@@ -192,6 +192,6 @@ def test_why_tells_the_senders_standing_its_cause_and_what_would_change_it(ann):
     ann.move(ann.find(issues[1]), "")
     ann.add(issues[2])
     sort(ann)
-    standing = json.loads(output("why", "news@", "--format", "json"))["standing"]
-    assert (standing["standing"], standing["check"]) == ("known", "proven")
+    reputation = json.loads(output("why", "news@", "--format", "json"))["reputation"]
+    assert (reputation["kind"], reputation["check"]) == ("known", "proven")
     assert ann.mails("") == sorted(issues[1:])
