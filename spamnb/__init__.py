@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from spamnb.learning.summary import Summary as Summary
     from spamnb.scoring.judge import Options as Options
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 # Imported on first use, since every delivery runs this file.
 _HOMES = {

@@ -128,7 +128,7 @@ def test_one_mail_imports_nothing_heavy(model, command):
     done = run(command, stdin=SPAM, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     modules = set(done.stderr.decode().split())
     assert "spamnb.classifier" in modules
-    assert not modules & {"numpy", "scipy", "joblib", "nltk", "regex", "dataclasses"}
+    assert not modules & {"numpy", "scipy", "joblib", "nltk", "regex", "dataclasses", "tomlkit"}
     assert ("spamnb.reasons" in modules) == (command == "classify")
 
 
