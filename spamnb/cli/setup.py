@@ -50,7 +50,9 @@ def setup_command(
     config, path = account_config(account, **login), model_path(model)
     config = _with_working_login(config._replace(name=_name_for(config, name)), path)
     config = _save(config)
-    print(printable(f"The account is in {config_path()}, as {config.name}.\n"), flush=True)
+    print(
+        printable(f"The account is in {config_path()}, as {config.name}."), end="\n\n", flush=True
+    )
 
     report = SetupReport(is_dry_run=True)
     with open_account(config) as opened:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from spamnb.bayes.counts import SPAM
+from spamnb.bayes.counts import SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.features.extract import Extractor
 from spamnb.mail.mime import Mail
@@ -134,7 +134,8 @@ def grounds(decision: Decision) -> str:
     """Its probability, and the sender's rule or the weightiest words."""
     probability = min(decision.probabilities.get(SPAM, 0), 0.9999)
     words = ", ".join(decision.weightiest_words(WORDS_LISTED))
-    causes = "; ".join(filter(None, [decision.reason.partition(";")[0], words]))
+    is_the_senders_doing = decision.is_vouched or decision.verdict != UNSURE
+    causes = "; ".join(filter(None, [decision.reason if is_the_senders_doing else "", words]))
     return f"{probability:.2%} spam: {causes}"
 
 

@@ -88,6 +88,7 @@ def _account_lines(account: AccountStatus) -> list[str]:
         lines.append(_line("delivered", f"{_listed(account.delivered)} {lately}"))
     if not (account.has_been_sorted or account.delivered):
         lines.append(_line("filtered", f"no sign of `sort` or of `filter` {lately}"))
+        lines.append(_line("", "if you use `sort`, check that its line is in your crontab"))
     return [*lines, "", *folder_table(account.folders)]
 
 

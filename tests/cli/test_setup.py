@@ -67,6 +67,7 @@ def fill(user, junk="Junk"):
 def test_a_maildir_is_shown_and_left_alone_until_the_cron_line_runs(ann, home):
     before = files(ann.root)
     said = output("setup", "My 100% mail")
+    assert said.startswith(f"The account is in {home / CONFIG}, as home.\n\nfolder")
     assert "Junk     junk" in said and "Would move 1 to Junk." in said
     assert files(ann.root) == before and accounts(home) == {"home": {"path": str(ann)}}
     run_as_cron(said, home)
