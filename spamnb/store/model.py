@@ -1,7 +1,7 @@
 """What scoring needs of a stored model: its settings, its counts and the fit."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from itertools import repeat
 from operator import add
@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from spamnb.bayes.counts import SPAM, Counts, Row, add_moments
 from spamnb.features.extract import Extractor
-from spamnb.features.fields import PAIR
 from spamnb.features.language import DEFAULT_LANGUAGE
 from spamnb.scoring import fitted
 from spamnb.scoring.judge import Judge, Options
@@ -18,7 +17,6 @@ from spamnb.store.terms import HashedMail, term_ids
 
 CountChange = tuple[int, str, bool, HashedMail]
 """+1 or -1, a class, whether the mail is public, and the mail."""
-_MOST_REMEMBERED = 30_000
 
 
 class Settings(NamedTuple):
@@ -64,12 +62,10 @@ class StoredCounts(Counts):
         load_sums(self, sums)
         self._stored_classes, self._stored_stems = self.classes, stems
         self._tables = {f: Table(f, packed, len(self.mails)) for f, packed in tables.items()}
-        self._remembered: dict[str, dict[str, Row]] = defaultdict(dict)
         self._new_stems: list[str] = []
         """A text for each correction."""
 
     def correct(self, changes: Sequence[CountChange]) -> None:
-        self._remembered.clear()
         measured: dict[tuple[str, int], list[dict[str, int]]] = {}
         for sign, label, public, mail in changes:
             self.add_terms(label, mail.id_arrays(), sign)
@@ -82,17 +78,6 @@ class StoredCounts(Counts):
             self.add_mails(label, sign * len(mails))
 
     def rows_of(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
-        """Most terms recur from mail to mail, and are remembered. Most pairs do not."""
-        if field == PAIR or not isinstance(terms, set):
-            return self._looked_up(field, terms)
-        remembered = self._remembered[field]
-        if len(remembered) > _MOST_REMEMBERED:
-            remembered.clear()
-        new = terms.difference(remembered)
-        remembered.update(zip(new, self._looked_up(field, new)))
-        return [*map(remembered.__getitem__, terms)]
-
-    def _looked_up(self, field: str, terms: Iterable[str]) -> Iterable[Row]:
         ids = term_ids(field, terms)
         table = self._tables.get(field)
         if table and not self._new_stems:
