@@ -67,13 +67,19 @@ def refuse_a_mistake(folders: Sequence[KnownFolder], summary: Summary, has_model
     unreadable = sum(folder.unreadable() for folder in folders)
     if unreadable and unreadable == sum(folder.mails for folder in folders):
         raise SpamnbError(_NO_MAIL)
-    if not has_found_mail and not unreadable and all(map(_is_plain_directory, folders)):
-        names = ", ".join(folder.folder.name for folder in folders)
-        raise SpamnbError(f"found no mail in {names}; put mail files there")
-    if not has_found_mail and (unreadable or not has_model):
-        raise SpamnbError(_NO_MAIL)
+    if not has_found_mail:
+        _refuse_empty_sources(folders, is_usual=has_model and not unreadable)
     if not (has_model or summary.learned or summary.own_verdicts):
         raise SpamnbError("none of the mail could be learned, so no model was written")
+
+
+def _refuse_empty_sources(folders: Sequence[KnownFolder], is_usual: bool) -> None:
+    is_readable = not any(folder.unreadable() for folder in folders)
+    if is_readable and all(map(_is_plain_directory, folders)):
+        names = ", ".join(folder.folder.name for folder in folders)
+        raise SpamnbError(f"found no mail in {names}; put mail files there")
+    if not is_usual:
+        raise SpamnbError(_NO_MAIL)
 
 
 def _is_plain_directory(folder: KnownFolder) -> bool:

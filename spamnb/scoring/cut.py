@@ -14,7 +14,6 @@ from spamnb.scoring.held_out import Scores
 _CAUTIOUS_FLOOR = 0.6
 """As a share of `typical`, for a model that has seen no wanted mail from strangers."""
 _DOMAINS_THAT_HALVE_IT = 40
-_LOWEST_CUT = 0.5
 _TOP_SHARE, _FEWEST_AT_TOP = 0.02, 5
 _MARGIN_OF_ONE_MAIL, _MARGIN_SAVED, _LEAST_MARGIN = 40, 2.5, 0.15
 _MISFILED_PER_SEEN, _MOST_MISFILED = 1.5, 0.1
@@ -26,7 +25,7 @@ def cut_of(good: Scores, spam: Scores, typical: float, wanted_domains: int) -> f
     top = float(np.median(good[-max(_FEWEST_AT_TOP, int(_TOP_SHARE * len(good))) :]))
     # A first receipt scores like spam in a mailbox that holds none, however low its top is.
     caution = _DOMAINS_THAT_HALVE_IT / (_DOMAINS_THAT_HALVE_IT + wanted_domains)
-    return max(top + margin(good, spam), _CAUTIOUS_FLOOR * typical * caution, _LOWEST_CUT)
+    return max(top + margin(good, spam), _CAUTIOUS_FLOOR * typical * caution)
 
 
 def margin(good: Scores, spam: Scores) -> float:

@@ -65,10 +65,8 @@ def logit(probability: float) -> float:
 def unfitted(mails: Mapping[str, int]) -> Fit:
     """A safe fit from the number of mails of each class alone."""
     good, spam = good_and_spam(mails)
-    # Scores come out smaller where there is over four times as much spam as good mail.
-    shrinking = math.sqrt(min(max(4 * good / max(1, spam), 0.36), 1))
     margin = 12 / math.sqrt(max(1, min(good, 5 * spam)))
-    return Fit(VERSION, (2.5 + margin) * shrinking)
+    return Fit(VERSION, 2.5 + margin)
 
 
 def is_fit_current(stored: Mapping[str, Any]) -> bool:

@@ -263,11 +263,6 @@ def test_the_safe_cut_sinks_as_mail_is_added():
     assert cuts == pytest.approx([2.5 + 12 / 2, 2.5 + 12 / 3, 2.5 + 12 / 5])
 
 
-def test_the_safe_cut_shrinks_with_the_scores_where_ham_is_scarce():
-    cuts = [unfitted({"ham": 9, "spam": spam}).cut for spam in (36, 72, 144)]
-    assert cuts == pytest.approx([6.5, 6.5 * math.sqrt(0.5), 6.5 * 0.6])
-
-
 def test_a_format_1_model_keeps_the_threshold_that_it_had():
     calibration = {"scale": 0.75, "ham_reach": 0.0, "spam_level": 9.0}
     fitted = from_format_1(calibration, {"ham": 400, "spam": 400})
