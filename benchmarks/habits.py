@@ -19,10 +19,11 @@ from unittest import mock
 
 import spamnb
 from benchmarks.corpora import Item
-from benchmarks.maildir import DAY, Maildir, dealt_evenly, received
+from benchmarks.maildir import Maildir, dealt_evenly, received
 from benchmarks.part import Setup
 from benchmarks.tables import Table, judged
 from spamnb.report.headers import with_verdict
+from spamnb.units import DAY
 
 FILED, PER_DAY, DAYS = 2000, 60, 30
 TRUE_ORDER_FROM = 700

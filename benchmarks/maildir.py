@@ -8,10 +8,9 @@ from io import StringIO
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.corpora import Item
+from benchmarks.corpora import Item, of_class
 from spamnb.cli.main import cli
 
-DAY = 86_400
 JUNK = ".Junk"
 
 
@@ -53,8 +52,8 @@ def dealt_evenly(mails: Sequence[Item]) -> list[Item]:
     """A corpus gathers its ham and its spam in different months, and a mailbox does not."""
     places = {}
     for label in ("ham", "spam"):
-        of_class = [item for item in mails if item.label == label]
-        places |= {item: (rank + 0.5) / len(of_class) for rank, item in enumerate(of_class)}
+        items = of_class(mails, label)
+        places |= {item: (rank + 0.5) / len(items) for rank, item in enumerate(items)}
     return sorted(mails, key=places.__getitem__)
 
 

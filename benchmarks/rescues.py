@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.corpora import Item, of_class
-from benchmarks.maildir import DAY, JUNK, Maildir, dealt_evenly, received
+from benchmarks.maildir import JUNK, Maildir, dealt_evenly, received
 from benchmarks.mails import from_address
 from benchmarks.part import Setup
 from benchmarks.tables import Table, judged
+from spamnb.units import DAY
 
 DAYS, RUNS_A_DAY = 14, 8
 

@@ -11,7 +11,7 @@ from unittest import mock
 import spamnb
 from benchmarks.corpora import Corpus, Item, of_class
 from benchmarks.filters import lay_out
-from benchmarks.maildir import DAY, JUNK, Maildir, received
+from benchmarks.maildir import JUNK, Maildir, received
 from benchmarks.mails import from_address, headers
 from benchmarks.part import Setup
 from benchmarks.programs import SPAMNB, run
@@ -19,6 +19,7 @@ from benchmarks.tables import Table, judged
 from spamnb.mail.canonical import parse_mail
 from spamnb.senders.authentication import Check
 from spamnb.senders.sender import sender_of
+from spamnb.units import DAY
 
 MOST_POINTS_THROUGH_AN_ALIAS = 2
 KEPT, JUNKED = 2, 2

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import spamnb
 from benchmarks.corpora import Corpus, Item, of_class
-from benchmarks.maildir import DAY, JUNK, Maildir, received
+from benchmarks.maildir import JUNK, Maildir, received
 from benchmarks.part import Setup
 from benchmarks.tables import Table, judged
 from spamnb.report.headers import with_verdict
+from spamnb.units import DAY
 
 TESTED, ARRIVING, DRAGGED, MOST_FEWER = 200, 10, 6, 20
 Slip = Callable[[Maildir, Sequence[Item], int], None]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from spamnb.cli import common
-from spamnb.cli.train import by_class
+from spamnb.cli.train import by_class, what_is_learned
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.notices import no_junk_folder
 from spamnb.learning.run import Run
@@ -51,8 +51,7 @@ class SortReport:
                 self.warn(notice)
 
     def _what_is_learned(self, summary: Summary) -> str:
-        verb = "Would learn" if self._is_dry_run else "Learned"
-        return f"{verb} {by_class(summary.learned) or 'nothing new'}."
+        return what_is_learned(summary, self._is_dry_run)
 
     def moved(self, run: Run, move: Move, folder: KnownFolder, message: Message) -> None:
         self._moves_by_target[move.way[1]] += 1

@@ -119,8 +119,7 @@ def _attached(sources: list[tuple[str, str]]) -> list[tuple[str, bytes]]:
 def _tell_run(summary: Summary, model: str | None, dry_run: bool, with_folders: bool) -> None:
     if summary.folders and with_folders:
         print(*folder_table(summary.folders), "", sep="\n")
-    verb = "Would learn" if dry_run else "Learned"
-    print(printable(f"{verb} {by_class(summary.learned) or 'nothing new'}."))
+    print(printable(what_is_learned(summary, dry_run)))
     for line in _other_fates(summary):
         print(line)
     if not summary.is_complete:
@@ -163,6 +162,11 @@ def _tell_state(summary: Summary, model: str | None) -> None:
     if summary.needs_own_ham:
         tell("Its mail is other people's, from 2002, and so only good for study.")
         tell("For your own mail, start over: spamnb train --fresh ~/Maildir")
+
+
+def what_is_learned(summary: Summary, dry_run: bool) -> str:
+    verb = "Would learn" if dry_run else "Learned"
+    return f"{verb} {by_class(summary.learned) or 'nothing new'}."
 
 
 def by_class(mails: dict[str, int]) -> str:

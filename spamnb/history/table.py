@@ -58,12 +58,9 @@ class Histories:
         if self._searches <= _SEARCHES_BEFORE_INDEX:
             return bool(self._records.keys_holding(f'["{address}","{JUNKED}"'))
         if self._junked is None:
-            self._junked = {self.get(key).address or "" for key in self.keys_of_junked()}
+            junked_keys = self._records.keys_holding(f',"{JUNKED}",')
+            self._junked = {self.get(key).address or "" for key in junked_keys}
         return address in self._junked
-
-    def keys_of_junked(self) -> list[str]:
-        keys: list[str] = self._records.keys_holding(f',"{JUNKED}",')
-        return keys
 
     def count_sent(self) -> int:
         return len(self._records.keys_holding(f'"{SENT}"'))

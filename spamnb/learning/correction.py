@@ -19,13 +19,15 @@ from spamnb.store.file import ModelFile
 
 Warn = Callable[[str], None]
 
+NO_MAIL = "found no mail to learn; name mail files, an mbox or a Maildir"
+
 
 def correct_mails(options: ModelOptions, mails: Sequence[Single], warn: Warn) -> Summary:
     update = ModelUpdate(options)
     with update.locked():
         apply_corrections(update, mails, warn)
         if update.summary.skipped == len(mails):
-            raise SpamnbError("found no mail to learn; name mail files, an mbox or a Maildir")
+            raise SpamnbError(NO_MAIL)
         return update.save()
 
 

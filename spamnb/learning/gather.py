@@ -61,7 +61,7 @@ class Mails(dict[str, MailState]):
 
     def look_up_senders(self, keys: Iterable[str]) -> None:
         """Only for the mail whose lesson may depend on it."""
-        senders = self.model.senders()
+        senders = self.model.draft.senders()
         for key in keys:
             history, learned = self[key].history, self[key].learned
             if history.is_read and not learned and rules.is_above(rules.CLEARLY_GOOD, history):

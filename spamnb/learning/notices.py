@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from spamnb.bayes.counts import SPAM
 from spamnb.config import AccountConfig, config_path
 from spamnb.errors import SpamnbError
+from spamnb.learning.correction import NO_MAIL
 from spamnb.learning.folders import KnownFolder
 from spamnb.learning.summary import Summary
 from spamnb.mailboxes.local.maildir import is_maildir
 from spamnb.mailboxes.protocol import Folder
-
-_NO_MAIL = "found no mail to learn; name mail files, an mbox or a Maildir"
 
 
 def about(folders: Sequence[KnownFolder], summary: Summary) -> list[str]:
@@ -65,21 +64,15 @@ def refuse_a_mistake(folders: Sequence[KnownFolder], summary: Summary, has_model
     if any(folder.account_key for folder in folders) and (has_found_mail or has_model):
         return
     unreadable = sum(folder.unreadable() for folder in folders)
-    if unreadable and unreadable == sum(folder.mails for folder in folders):
-        raise SpamnbError(_NO_MAIL)
-    if not has_found_mail:
-        _refuse_empty_sources(folders, is_usual=has_model and not unreadable)
-    if not (has_model or summary.learned or summary.own_verdicts):
-        raise SpamnbError("none of the mail could be learned, so no model was written")
-
-
-def _refuse_empty_sources(folders: Sequence[KnownFolder], is_usual: bool) -> None:
-    is_readable = not any(folder.unreadable() for folder in folders)
-    if is_readable and all(map(_is_plain_directory, folders)):
+    if unreadable and (not has_found_mail or unreadable == sum(f.mails for f in folders)):
+        raise SpamnbError(NO_MAIL)
+    if not has_found_mail and all(map(_is_plain_directory, folders)):
         names = ", ".join(folder.folder.name for folder in folders)
         raise SpamnbError(f"found no mail in {names}; put mail files there")
-    if not is_usual:
-        raise SpamnbError(_NO_MAIL)
+    if not (has_model or has_found_mail):
+        raise SpamnbError(NO_MAIL)
+    if not (has_model or summary.learned or summary.own_verdicts):
+        raise SpamnbError("none of the mail could be learned, so no model was written")
 
 
 def _is_plain_directory(folder: KnownFolder) -> bool:

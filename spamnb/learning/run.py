@@ -63,10 +63,7 @@ def read_folders(
     run = Run(update, hooks)
     run.read(named, weighs_all)
     while run.survey.reader.has_more and not update.options.dry_run:
-        with run.locked():
-            run.teach_old_mail()
-            run.judge_new_mail()
-            run.teach_new_mail_and_save()
+        run.learn_what_was_read()
         run.read(named, weighs_all=True)
     return run
 
@@ -140,7 +137,7 @@ class Run:
         if update.draft.is_compaction_due and not update.options.dry_run:
             update.save()
         model = update.draft.model()
-        self.classifier = Classifier.of(model, update.senders())
+        self.classifier = Classifier.of(model, update.draft.senders())
         if len(model.counts.mails) > 1:
             for key in keys:
                 self._judge(key, is_reliable=can_judge_well(model.counts.mails))
@@ -157,6 +154,13 @@ class Run:
             self.survey.readings.clear()
             refit = self._has_gained_senders and not self.survey.reader.has_more
             update.save(compact or update.draft.has_forgotten_words, refit)
+
+    def learn_what_was_read(self) -> None:
+        """All the steps under the lock, for a caller that has none to put between them."""
+        with self.locked():
+            self.teach_old_mail()
+            self.judge_new_mail()
+            self.teach_new_mail_and_save()
 
     def classes_after(self) -> Counter[str]:
         """How many mails of each class the model will hold."""

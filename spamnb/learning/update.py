@@ -17,7 +17,6 @@ from spamnb.learning.reading import Reading
 from spamnb.learning.rules import wanted_class
 from spamnb.learning.state import MOVES, FolderRecord, MailState
 from spamnb.learning.summary import Summary
-from spamnb.senders.book import Senders
 from spamnb.store.atomic import locked
 from spamnb.store.draft import Draft
 from spamnb.store.file import ModelFile
@@ -150,10 +149,6 @@ class ModelUpdate:
         """As `teach`, under the class that the mail's history calls for."""
         state = MailState(self.ledger.histories.get(key), self.ledger.label_of(key), folder)
         return self.teach(key, wanted_class(state, now), reading)
-
-    def senders(self) -> Senders:
-        """As the model stands at this moment."""
-        return self.draft.senders()
 
     def note_run(self, account_key: str, now: int, has_weighed_all: bool = False) -> None:
         """A run with nothing new is noted only twice a day, as it would else write nothing."""

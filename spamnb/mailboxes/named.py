@@ -34,6 +34,10 @@ class NamedFolder(NamedTuple):
     """The class that the command gives it, which outranks its role."""
 
 
+def named_folders(account: "Account") -> list[NamedFolder]:
+    return [NamedFolder(account, folder) for folder in account.folders()]
+
+
 @contextmanager
 def open_named(
     corpus: str | None,
@@ -80,7 +84,7 @@ def _open_folders(
         if source.label or source.piped or maildir_of(source.path) != source.path:
             plain.append(source)
         elif account := find_account(source.path, *login):
-            folders += [NamedFolder(account, f) for f in stack.enter_context(account).folders()]
+            folders += named_folders(stack.enter_context(account))
         elif is_corpus(source.path):
             plain += corpus_sources(source.path)
         else:

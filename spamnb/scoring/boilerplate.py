@@ -13,8 +13,9 @@ from scipy.sparse import hstack
 
 from spamnb.bayes.counts import SPAM, WORD
 from spamnb.bayes.matrix import LearnedMail, Mask, Matrix, MatrixOf, count
+from spamnb.features.fields import PAIR
 
-_TEXT_FIELDS = (WORD, "pair", "subject")
+_TEXT_FIELDS = (WORD, PAIR, "subject")
 _NEWEST_MAILS = 500
 _FEWEST_TERMS, _FEWEST_MAILS, _LEAST_SHARE_OF_MAILS = 6, 5, 0.05
 _NEARLY_ALL, _MOST_OF_A_MAIL = 0.9, 0.75
@@ -48,11 +49,14 @@ def _added_terms(x: Matrix, is_word: Mask, is_spam: Mask, side: Mask) -> Mask:
     mails_on_side = count(x, side)
     speaks_for_side = mails_on_side * np.sum(~side) > 2 * count(x, ~side) * np.sum(side)
     words = speaks_for_side & is_word
+    words_per_mail = x @ words
     for carriers in _mails_with_the_same_text(x[:, speaks_for_side], side):
+        if not _is_added(carriers, is_spam):
+            continue
         text = _held_by_nearly_all(x, carriers & side) & _held_by_nearly_all(x, carriers & ~side)
         # Text that is about all that its mails have to say is a campaign's, and must count.
-        is_campaign = np.sum(text & words) > _MOST_OF_A_MAIL * np.median((x @ words)[carriers])
-        if _is_added(carriers, is_spam) and not is_campaign:
+        is_campaign = np.sum(text & words) > _MOST_OF_A_MAIL * np.median(words_per_mail[carriers])
+        if not is_campaign:
             # A word that is mostly found in other mails still has something to say.
             found |= text & speaks_for_side & (count(x, carriers & side) >= mails_on_side / 2)
     return found

@@ -11,8 +11,8 @@ from spamnb.learning.folders import KnownFolder, known_folders
 from spamnb.learning.update import RUNS
 from spamnb.mailboxes.accounts import account_config, account_configs, open_account
 from spamnb.mailboxes.local.maildir import is_maildir
-from spamnb.mailboxes.named import NamedFolder
-from spamnb.sorting.progress import read_progress
+from spamnb.mailboxes.named import named_folders
+from spamnb.sorting.progress import has_been_sorted
 from spamnb.store.draft import Draft
 from spamnb.store.ledger import Ledger
 from spamnb.units import DAY
@@ -40,9 +40,7 @@ def accounts_to_look_at(
     if (password_command or token_command) and is_only_server:
         configs.append(account_config(urls.pop(), password_command, token_command))
     if configured:
-        paths = [
-            key for key in unlisted if os.path.isdir(key) and read_progress(ledger, key).has_run
-        ]
+        paths = [key for key in unlisted if os.path.isdir(key) and has_been_sorted(ledger, key)]
     else:
         paths = _trained_paths(ledger)
     return configs + [account_config(path) for path in paths], urls
@@ -74,9 +72,7 @@ def folders_of(configs: Sequence[AccountConfig], ledger: Ledger) -> Iterator[lis
     """Raises, at the end, what kept any of them from being listed."""
     with ExitStack() as stack:
         accounts = [stack.enter_context(open_account(config)) for config in configs]
-        named = [
-            NamedFolder(account, folder) for account in accounts for folder in account.folders()
-        ]
+        named = [folder for account in accounts for folder in named_folders(account)]
         folders = known_folders(named, ledger)
         yield [folder for folder in folders if not folder.folder.is_ignored]
     if fault := next((folder.fault for folder in folders if folder.fault), None):

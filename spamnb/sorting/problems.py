@@ -9,7 +9,7 @@ from spamnb.config import config_path
 from spamnb.learning.run import FEWEST_TO_JUDGE
 from spamnb.mailboxes.state import Notes, is_notice_due
 from spamnb.sorting.record import RECORD_DAYS, Record, record_of
-from spamnb.store.draft import Draft
+from spamnb.store.draft import Draft, Sizes
 from spamnb.units import HOUR
 
 _POOR_CATCH = 0.25
@@ -36,13 +36,14 @@ def problems_to_tell(
 
     With `fewest_to_wait` mails on each side, a young model gets a week to outgrow its faults.
     """
-    told = []
+    told, sizes = [], draft.sizes()
+    expected = draft.file.model().fit.spam_caught if draft.file else None
     if is_asked or has_learned or _is_record_due(path):
-        for problem in record_problems(record_of(draft.ledger), expected_catch(draft)):
+        for problem in record_problems(record_of(draft.ledger), expected):
             if is_asked or is_notice_due(path, problem.code):
                 told.append(problem.text)
-    is_urgent = min(good_and_spam(draft.sizes().mails)) < fewest_to_wait
-    for problem in model_problems(draft)[:1]:
+    is_urgent = min(good_and_spam(sizes.mails)) < fewest_to_wait
+    for problem in model_problems(sizes, expected)[:1]:
         if is_asked or is_notice_due(path, problem.code, at_once=is_urgent):
             told.append(f"little will be caught: {problem.text}")
     return told
@@ -52,10 +53,6 @@ def _is_record_due(path: str) -> bool:
     """Corrections and Dovecot's hook change the record between runs."""
     checked_at, _ = Notes(path).read("record")
     return time.time() - checked_at >= _RECORD_CHECKED_EVERY and Notes(path).write("record", True)
-
-
-def expected_catch(draft: Draft) -> float | None:
-    return draft.file.model().fit.spam_caught if draft.file else None
 
 
 def record_problems(record: Record, expected: float | None) -> list[Problem]:
@@ -98,8 +95,8 @@ def _many_rescues(record: Record) -> Problem | None:
     return Problem("many_rescues", f"{cause}; {cure}")
 
 
-def model_problems(draft: Draft) -> list[Problem]:
-    problems, sizes = [], draft.sizes()
+def model_problems(sizes: Sizes, expected: float | None) -> list[Problem]:
+    problems = []
     good, spam = good_and_spam(sizes.mails)
     if spam < FEWEST_TO_JUDGE:
         cure = (
@@ -114,11 +111,11 @@ def model_problems(draft: Draft) -> list[Problem]:
         cause = "the model's good mail is the public corpus's, which is for study"
         cure = "start over on your own mail with `spamnb train --fresh ACCOUNT`"
         problems.append(Problem("too_little_ham", f"{cause}; {cure}"))
-    if problems or (caught := expected_catch(draft)) is None:
+    if problems or expected is None:
         return problems
-    if caught + 1 / math.sqrt(spam) >= _POOR_CATCH:  # with its margin of error
+    if expected + 1 / math.sqrt(spam) >= _POOR_CATCH:  # with its margin of error
         return []
-    cause = f"the model will catch only about {caught:.0%} of your spam"
+    cause = f"the model will catch only about {expected:.0%} of your spam"
     cure = "move spam out of the good folders and good mail out of junk, or give it more of both"
     return [Problem("poor_catch", f"{cause}; {cure}")]
 

@@ -20,18 +20,21 @@ class Progress(NamedTuple):
     """The inboxes' sync tokens, as they were when all their mail had been dealt with."""
     last_junking: float = 0
     """The time of the user's latest junking that has led to a second look."""
-    has_run: bool = False
+
+
+def has_been_sorted(ledger: Ledger, account_key: str) -> bool:
     """Whether `sort` has been here, even if it could judge nothing yet."""
+    return account_id(account_key) in ledger.records(_PROGRESS)
 
 
 def read_progress(ledger: Ledger, account_key: str) -> Progress:
     stored = ledger.records(_PROGRESS).get(account_id(account_key), {})
-    known = {name: stored[name] for name in Progress._fields if name in stored}
-    return Progress(**known)._replace(has_run=bool(stored))
+    return Progress(**{name: stored[name] for name in Progress._fields if name in stored})
 
 
 def write_progress(ledger: Ledger, account_key: str, progress: Progress) -> None:
     """That only time has passed is no reason to write the model."""
-    last, progress = read_progress(ledger, account_key), progress._replace(has_run=True)
-    if progress._replace(started=last.started or progress.started) != last:
+    last = read_progress(ledger, account_key)
+    has_changed = progress._replace(started=last.started or progress.started) != last
+    if has_changed or not has_been_sorted(ledger, account_key):
         ledger.records(_PROGRESS)[account_id(account_key)] = progress._asdict()

@@ -13,7 +13,7 @@ from spamnb.learning.reader import Hooks
 from spamnb.learning.run import Run, read_folders
 from spamnb.learning.update import ModelOptions, ModelUpdate
 from spamnb.mailboxes.message import Message
-from spamnb.mailboxes.named import NamedFolder
+from spamnb.mailboxes.named import NamedFolder, named_folders
 from spamnb.mailboxes.protocol import Account
 from spamnb.mailboxes.state import account_lock
 from spamnb.sorting.mover import Mover
@@ -73,12 +73,8 @@ class Sorter:
 
     def learn(self, account: Account) -> None:
         """As the first half of `sort`. It changes nothing in the account."""
-        folders = [NamedFolder(account, folder) for folder in account.folders()]
-        run = self._read_folders(ModelUpdate(ModelOptions(self._model)), folders)
-        with run.locked():
-            run.teach_old_mail()
-            run.judge_new_mail()
-            run.teach_new_mail_and_save()
+        update = ModelUpdate(ModelOptions(self._model))
+        self._read_folders(update, named_folders(account)).learn_what_was_read()
 
     def has_worked(self, account: Account) -> bool:
         """If not, what sounds like a busy server may well be a wrong login."""

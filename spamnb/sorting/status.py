@@ -16,13 +16,13 @@ from spamnb.learning.reading import header_verdict
 from spamnb.learning.summary import FolderSummary
 from spamnb.learning.update import RUNS
 from spamnb.mailboxes.accounts import open_account
-from spamnb.mailboxes.named import NamedFolder
+from spamnb.mailboxes.named import named_folders
 from spamnb.mailboxes.protocol import Role
 from spamnb.scoring.fitted import Fit
 from spamnb.sorting.accounts import accounts_to_look_at, read_model, why_left_out
 from spamnb.sorting.moves import read_moves
 from spamnb.sorting.problems import Problem, model_problems, record_problems
-from spamnb.sorting.progress import read_progress
+from spamnb.sorting.progress import has_been_sorted, read_progress
 from spamnb.sorting.recent import recent_mail
 from spamnb.sorting.record import Record, record_of
 from spamnb.store.draft import Draft
@@ -98,13 +98,14 @@ def _with_model(status: Status, draft: Draft, train: str) -> Status:
     written = int(os.path.getmtime(status.path))  # all that a model of release 1.0 tells
     last_run = max((run["ran"] for run in runs), default=written)
     last_learned = max((run["learned"] for run in runs if run.get("learned")), default=written)
-    problems = model_problems(draft) + record_problems(record, status.fit.spam_caught)
+    sizes, expected = draft.sizes(), status.fit.spam_caught
+    problems = model_problems(sizes, expected) + record_problems(record, expected)
     if days := _days_stale(last_run):
         cause = f"there has been no training for {days} days"
         problems.append(Problem("no_training", f"{cause}; run {train} or `spamnb sort` from cron"))
     return status._replace(
         problems=problems,
-        classes=draft.sizes().mails,
+        classes=sizes.mails,
         record=record,
         last_run=last_run,
         last_learned=last_learned,
@@ -124,8 +125,7 @@ def _check_account(
     wanted: AccountConfig, ledger: Ledger, last_run_of_all: int
 ) -> tuple[AccountStatus, list[Problem]]:
     with open_account(wanted) as account:
-        named = [NamedFolder(account, folder) for folder in account.folders()]
-        folders = known_folders(named, ledger)
+        folders = known_folders(named_folders(account), ledger)
         for folder in folders:
             if not (folder.folder.is_ignored or folder.is_unchanged()):
                 list(folder.list())  # which counts its mails
@@ -156,7 +156,7 @@ def _account_status(
         wanted.name,
         folders=[folder.summary() for folder in folders],
         last_run=max((runs[key]["ran"] for key in run_keys if key in runs), default=None),
-        has_been_sorted=progress.has_run,
+        has_been_sorted=has_been_sorted(ledger, wanted.key),
         last_judged=progress.last_judged or progress.started or None,
         moved=Counter(m.target for m in moves if m.state == "moved" and m.time >= since),
         not_moved=sum(1 for move in moves if move.is_pending and move.time < now - DAY),

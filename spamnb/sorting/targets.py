@@ -6,7 +6,7 @@ from spamnb.bayes.counts import SPAM, UNSURE
 from spamnb.bayes.decision import Decision
 from spamnb.errors import SpamnbError
 from spamnb.learning.folders import KnownFolder, account_id, folder_records, known_folders
-from spamnb.mailboxes.named import NamedFolder
+from spamnb.mailboxes.named import NamedFolder, named_folders
 from spamnb.mailboxes.protocol import Account, Folder, Role
 from spamnb.mailboxes.roles import is_named, junk_folder, use_of_path
 from spamnb.store.ledger import Ledger
@@ -14,7 +14,7 @@ from spamnb.store.ledger import Ledger
 
 def folders_to_sort(account: Account, ledger: Ledger) -> list[NamedFolder]:
     """Makes a junk folder if there never was one, as the user teaches us with it."""
-    named = [NamedFolder(account, folder) for folder in account.folders()]
+    named = named_folders(account)
     folders = known_folders(named, ledger)
     inboxes = [folder.folder for folder in folders if folder.folder.role is Role.INBOX]
     if not inboxes:
